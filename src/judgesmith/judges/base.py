@@ -1,19 +1,17 @@
-"""The interface of every judge, and the calls that Python users make."""
+"""The interface of every judge."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from os import PathLike, fspath
 from typing import Any, ClassVar, Self
 
-from judgesmith.records import Case, DirectCase, JudgeId, Judgment, PairCase, Rubric
+from judgesmith.judges.calls import Calls
+from judgesmith.records import Case, JudgeId, Judgment
 from judgesmith.storage import fingerprint
 
-Instruction = str | Sequence[Mapping[str, str]]
-RubricLike = Rubric | str | Mapping[str, Any] | None
 
-
-class Judge(ABC):
+class Judge(Calls):
     name: str
     cheap: ClassVar[bool] = False
     """Whether judging a case again costs less than saving its judgment."""
@@ -40,7 +38,7 @@ class Judge(ABC):
         """
         return None
 
-    def check(self, cases: Sequence[Case]) -> None:  # noqa: B027  (most judges take any case)
+    def check(self, cases: Sequence[Case]) -> None:
         """Raises InputError if a case cannot be put to this judge, before anything is paid for."""
 
     @staticmethod
@@ -50,37 +48,6 @@ class Judge(ABC):
         from judgesmith.judges.load import load_judge
 
         return load_judge(fspath(judge), JudgeConfig(**options))
-
-    def grade(
-        self,
-        *,
-        instruction: Instruction,
-        response: str,
-        rubric: RubricLike = None,
-        reference: str | None = None,
-        feedback: bool = False,
-    ) -> Judgment:
-        case = DirectCase(instruction=instruction, response=response, rubric=rubric, reference=reference)
-        return self.judge([case], feedback=feedback)[0]
-
-    def compare(
-        self,
-        *,
-        instruction: Instruction,
-        response_a: str,
-        response_b: str,
-        rubric: RubricLike = None,
-        reference: str | None = None,
-        feedback: bool = False,
-    ) -> Judgment:
-        case = PairCase(
-            instruction=instruction,
-            response_a=response_a,
-            response_b=response_b,
-            rubric=rubric,
-            reference=reference,
-        )
-        return self.judge([case], feedback=feedback)[0]
 
     def judge(self, cases: Iterable[Case], *, feedback: bool = False) -> list[Judgment]:
         """One judgment for each case, in order."""
@@ -102,11 +69,15 @@ class Judge(ABC):
     def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
         """The judgments, which need not hold the judge's id."""
 
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
+        """As `decide`, but each judgment comes with its case's index as soon as it is made."""
+        return enumerate(self.decide(cases, feedback))
+
     @abstractmethod
     def settings(self) -> Any:
         """Everything that the verdicts depend on."""
 
-    def close(self) -> None:  # noqa: B027  (baselines hold nothing)
+    def close(self) -> None:
         """Give back the model's memory."""
 
     def __enter__(self) -> Self:
