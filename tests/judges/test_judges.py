@@ -118,7 +118,7 @@ def test_saved_judgments_are_reused_until_the_path_holds_other_weights(tiny_base
     cases = [DirectCase(response="good", **ASK)]
     first = judge_resumably(load(folder), cases, Journal(saved))
     idle = load(folder)
-    idle.decide = None
+    idle.inner.stream = None
     assert judge_resumably(idle, cases, Journal(saved)) == first
     shutil.copy(tiny_base / "model.safetensors", folder)
     (after,) = judge_resumably(load(folder), cases, Journal(saved))

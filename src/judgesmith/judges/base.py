@@ -1,14 +1,23 @@
 """The interface of every judge."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike, fspath
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from judgesmith.judges.calls import Calls
 from judgesmith.records import Case, JudgeId, Judgment
 from judgesmith.storage import fingerprint
+
+T = TypeVar("T")
+
+_CHUNK = 256
+
+
+class Unreadable(Judgment):
+    """The model answered, but with no verdict. Unlike a refused request, it is not asked again."""
 
 
 class Judge(Calls):
@@ -55,11 +64,13 @@ class Judge(Calls):
         if not all(isinstance(case, Case) for case in cases):
             raise TypeError("judge() takes a list of DirectCase and PairCase; for one, use grade or compare")
         self.check(cases)
-        id = self.id
-        return [
-            judgment if judgment.judge is id else judgment.model_copy(update={"judge": id})
-            for judgment in self.decide(cases, feedback)
-        ]
+        return list(map(self.signed, self.decide(cases, feedback)))
+
+    def signed(self, judgment: Judgment) -> Judgment:
+        """With this judge's id."""
+        if judgment.judge is self.id:
+            return judgment
+        return Judgment(verdict=judgment.verdict, failure=judgment.failure, judge=self.id)
 
     @cached_property
     def id(self) -> JudgeId:
@@ -70,8 +81,20 @@ class Judge(Calls):
         """The judgments, which need not hold the judge's id."""
 
     def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
-        """As `decide`, but each judgment comes with its case's index as soon as it is made."""
-        return enumerate(self.decide(cases, feedback))
+        """As `decide`, but each judgment comes with its case's index as soon as it is made.
+
+        Closing it drops the remaining work.
+        """
+        for start in range(0, len(cases), _CHUNK):
+            chunk = cases[start : start + _CHUNK]
+            judgments = self.decide(chunk, feedback)
+            if len(judgments) != len(chunk):
+                raise ValueError(f"{self.name} gave {len(judgments)} judgments for {len(chunk)} cases")
+            yield from enumerate(judgments, start)
+
+    def through(self, wrap: Callable[["Judge"], "Judge"]) -> "Judge":
+        """The same judge, with `wrap` around each part that gives single answers: one order, or one vote."""
+        return wrap(self)
 
     @abstractmethod
     def settings(self) -> Any:
@@ -85,3 +108,25 @@ class Judge(Calls):
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+class StreamingJudge(Judge):
+    """A judge that defines `stream` instead of `decide`."""
+
+    @abstractmethod
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]: ...
+
+    def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
+        with closed_after(self.stream(cases, feedback)) as stream:
+            judgments = dict(stream)
+        return [judgments[index] for index in range(len(cases))]
+
+
+@contextmanager
+def closed_after(stream: Iterator[T]) -> Iterator[Iterator[T]]:
+    """Left to the garbage collector, a stream would keep its engine busy while a traceback holds it."""
+    try:
+        yield stream
+    finally:
+        if isinstance(stream, Generator):
+            stream.close()

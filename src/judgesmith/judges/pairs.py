@@ -1,11 +1,11 @@
 """Judges that decide a pair from two of another judge's verdicts."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-from judgesmith.judges.base import Judge
+from judgesmith.judges.base import Judge, StreamingJudge, closed_after
 from judgesmith.records import Case, Judgment, PairCase, PairVerdict, ScoreVerdict, Winner
 from judgesmith.records.judgments import OPPOSITE, SWAPPED
 
@@ -16,7 +16,7 @@ def winner_by(margin: float, tie_band: float = 0) -> Winner:
 
 
 @dataclass
-class _TwoVerdicts(Judge):
+class _TwoVerdicts(StreamingJudge):
     """Direct cases pass through. If either half of a pair fails, the pair fails."""
 
     inner: Judge
@@ -50,22 +50,32 @@ class _TwoVerdicts(Judge):
     def close(self) -> None:
         self.inner.close()
 
-    def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
-        parts = [
-            part for case in cases for part in (self.split(case) if isinstance(case, PairCase) else [case])
-        ]
-        answers = iter(self.inner.decide(parts, feedback))
-        judgments = []
-        for case in cases:
-            judgment = next(answers)
-            if isinstance(case, PairCase):
-                other = next(answers)
-                if failure := judgment.failure or other.failure:
-                    judgment = Judgment(failure=failure)
+    def through(self, wrap: Callable[[Judge], Judge]) -> Judge:
+        return replace(self, inner=self.inner.through(wrap))
+
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
+        parts: list[Case] = []
+        owners: list[int] = []
+        for index, case in enumerate(cases):
+            parts += self.split(case) if isinstance(case, PairCase) else [case]
+            owners += [index] * (len(parts) - len(owners))
+        early: dict[int, Judgment] = {}
+        with closed_after(self.inner.stream(parts, feedback)) as answers:
+            for part, answer in answers:
+                index = owners[part]
+                if not isinstance(cases[index], PairCase):
+                    yield index, answer
+                elif (other := early.pop(index, None)) is None:
+                    early[index] = answer
+                elif part and owners[part - 1] == index:
+                    yield index, self._joined(other, answer)
                 else:
-                    judgment = Judgment(verdict=self.join(judgment.verdict, other.verdict))
-            judgments.append(judgment)
-        return judgments
+                    yield index, self._joined(answer, other)
+
+    def _joined(self, first: Judgment, second: Judgment) -> Judgment:
+        if failure := first.failure or second.failure:
+            return Judgment(failure=failure)
+        return Judgment(verdict=self.join(first.verdict, second.verdict))
 
     @abstractmethod
     def split(self, case: PairCase) -> tuple[Case, Case]: ...

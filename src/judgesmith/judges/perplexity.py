@@ -1,19 +1,22 @@
 """The judge that prefers the response a model finds likelier."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 from judgesmith.engines import Engine, Exchange, Failure
-from judgesmith.judges.base import Judge
+from judgesmith.judges.base import StreamingJudge
 from judgesmith.judges.family import telling_name
 from judgesmith.records import Case, DirectCase, Judgment, ScoreVerdict
 
+_CALL = 128
+"""Responses to an engine call, which answers them all at its end."""
+
 
 @dataclass
-class PerplexityJudge(Judge):
+class PerplexityJudge(StreamingJudge):
     """The score is the mean log-probability of the response's tokens. Pairs need HigherScore around it."""
 
     name: str
@@ -33,15 +36,19 @@ class PerplexityJudge(Judge):
     def close(self) -> None:
         self.engine.close()
 
-    def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
-        exchanges = []
-        for case in cases:
-            assert isinstance(case, DirectCase)
-            exchanges.append(Exchange(case.prompt, case.response if case.response.strip() else ""))
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
         # Asked once, equal responses tie exactly, whatever shares their batch.
-        distinct = list(dict.fromkeys(exchanges))
-        results = dict(zip(distinct, self.engine.reply_logprobs(distinct), strict=True))
-        return [_judgment(results[exchange]) for exchange in exchanges]
+        askers: dict[Exchange, list[int]] = {}
+        for index, case in enumerate(cases):
+            assert isinstance(case, DirectCase)
+            exchange = Exchange(case.prompt, case.response if case.response.strip() else "")
+            askers.setdefault(exchange, []).append(index)
+        distinct = list(askers)
+        for start in range(0, len(distinct), _CALL):
+            asked = distinct[start : start + _CALL]
+            for exchange, logprobs in zip(asked, self.engine.reply_logprobs(asked), strict=True):
+                for index in askers[exchange]:
+                    yield index, _judgment(logprobs)
 
 
 def _judgment(logprobs: list[float] | Failure) -> Judgment:

@@ -1,23 +1,20 @@
 """The judge that asks a chat model, lets it write to the end, and parses its last verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from judgesmith.engines import Completion, Engine, Failure
 from judgesmith.formats import Format, reworded
-from judgesmith.judges.base import Judge
+from judgesmith.judges.base import Judge, StreamingJudge, Unreadable, closed_after
 from judgesmith.judges.family import telling_name
-from judgesmith.judges.readout import ReadoutJudge
-from judgesmith.judges.resume import JOURNAL
 from judgesmith.judges.sampling import GREEDY, Sampling
 from judgesmith.models.chat import COMMON_CONTROL_TOKENS, defuse
 from judgesmith.records import Case, Judgment
-from judgesmith.storage import fingerprint
 
 
 @dataclass
-class PromptedJudge(Judge):
+class PromptedJudge(StreamingJudge):
     name: str
     format: Format
     engine: Engine
@@ -46,32 +43,30 @@ class PromptedJudge(Judge):
     def close(self) -> None:
         self.engine.close()
 
-    def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
-        """Each verdict is saved as it arrives, even one order of a pair or one vote: it is paid for."""
-        journal = JOURNAL.get()
-        keys = [fingerprint("answer", self.id.fingerprint, case, feedback) for case in cases]
-        done = {key: Judgment.from_dict(journal[key]) for key in keys if journal and key in journal}
-        waiting = list({key: case for key, case in zip(keys, cases, strict=True) if key not in done}.items())
-        prompts = [defuse(self.format.prompt(case), COMMON_CONTROL_TOKENS) for _, case in waiting]
-        requests = [self.sampling.request(prompt, self.max_tokens) for prompt in prompts]
-        for index, answer in self.engine.stream(requests):
-            key, case = waiting[index]
-            done[key] = self._read(case, answer, feedback)
-            if journal and done[key].verdict:
-                journal.add(key, done[key].to_dict())
-        return [done[key] for key in keys]
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
+        askers: dict[str, list[int]] = {}
+        for index, case in enumerate(cases):
+            askers.setdefault(defuse(self.format.prompt(case), COMMON_CONTROL_TOKENS), []).append(index)
+        requests = [self.sampling.request(prompt, self.max_tokens) for prompt in askers]
+        indexes = list(askers.values())
+        with closed_after(self.engine.stream(requests)) as answers:
+            for number, answer in answers:
+                for index in indexes[number]:
+                    yield index, self._read(cases[index], answer, feedback)
 
     def _read(self, case: Case, answer: Completion | Failure, feedback: bool) -> Judgment:
         if isinstance(answer, Failure):
             return Judgment(failure=answer.reason)
         judgment = self.format.read_text(case, answer.text, self.max_tokens if answer.cut else None)
-        if judgment.verdict and not feedback:
+        if judgment.verdict is None:
+            return Unreadable(failure=judgment.failure)
+        if not feedback:
             return Judgment(verdict=judgment.verdict.model_copy(update={"feedback": None}))
         return judgment
 
 
 @dataclass
-class UntunedJudge(Judge):
+class UntunedJudge(StreamingJudge):
     """A local model that never learned the Format.
 
     Without feedback its label probabilities are read, so that it does not lose on format alone.
@@ -79,15 +74,16 @@ class UntunedJudge(Judge):
     """
 
     name: str
-    readout: ReadoutJudge
-    prompted: PromptedJudge
+    readout: Judge
+    prompted: Judge
 
     @property
-    def model_name(self) -> str:
+    def model_name(self) -> str | None:
         return self.prompted.model_name
 
-    def retemplated(self) -> Judge:
-        return UntunedJudge(self.name, self.readout.retemplated(), self.prompted.retemplated())
+    def retemplated(self) -> Judge | None:
+        readout, prompted = self.readout.retemplated(), self.prompted.retemplated()
+        return readout and prompted and UntunedJudge(self.name, readout, prompted)
 
     def settings(self) -> Any:
         return self.readout.id.fingerprint, self.prompted.id.fingerprint
@@ -95,5 +91,8 @@ class UntunedJudge(Judge):
     def close(self) -> None:
         self.readout.close()
 
-    def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
-        return (self.prompted if feedback else self.readout).decide(cases, feedback)
+    def through(self, wrap: Callable[[Judge], Judge]) -> Judge:
+        return UntunedJudge(self.name, self.readout.through(wrap), self.prompted.through(wrap))
+
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
+        return (self.prompted if feedback else self.readout).stream(cases, feedback)

@@ -1,17 +1,20 @@
 """The judge that takes several judges' verdicts as votes, such as one model's under different seeds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, get_args
 
-from judgesmith.judges.base import Judge
+from judgesmith.judges.base import Judge, StreamingJudge, closed_after
 from judgesmith.records import Case, DirectCase, Judgment, PairVerdict, ScoreVerdict, Verdict, Winner
+
+_ROUND = 512
+"""The cases that one voter takes before the next, while their prompts are still cached."""
 
 
 @dataclass
-class Votes(Judge):
+class Votes(StreamingJudge):
     """Label probabilities are averaged, and other verdicts counted. Failed votes are left out."""
 
     voters: Sequence[Judge]
@@ -46,9 +49,18 @@ class Votes(Judge):
         for voter in self.voters:
             voter.close()
 
-    def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
-        rounds = [voter.decide(cases, feedback) for voter in self.voters]
-        return [_tally(case, votes) for case, *votes in zip(cases, *rounds, strict=True)]
+    def through(self, wrap: Callable[[Judge], Judge]) -> Judge:
+        return Votes([voter.through(wrap) for voter in self.voters])
+
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
+        # Voters take turns: together they would pass a server's limit on requests at once.
+        *others, last = self.voters
+        for start in range(0, len(cases), _ROUND):
+            chunk = cases[start : start + _ROUND]
+            rounds = [voter.decide(chunk, feedback) for voter in others]
+            with closed_after(last.stream(chunk, feedback)) as votes:
+                for index, vote in votes:
+                    yield start + index, _tally(chunk[index], [*(each[index] for each in rounds), vote])
 
 
 def _tally(case: Case, judgments: Sequence[Judgment]) -> Judgment:

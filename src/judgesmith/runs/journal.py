@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from judgesmith.errors import InputError
+from judgesmith.records.disk_map import DiskMap
 
 VERSION = 1
 
@@ -16,9 +17,11 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._values: dict[str, Any] = {}
+        self.resumed = path.exists()
+        """Whether an earlier run wrote to it."""
+        self._values = DiskMap[Any]()
         self._torn = False
-        if not path.exists():
+        if not self.resumed:
             return
         with path.open("rb") as file:
             for line in file:
@@ -37,12 +40,15 @@ class Journal:
     def __getitem__(self, key: str) -> Any:
         return self._values[key]
 
+    def get(self, key: str) -> Any:
+        return self._values.get(key)
+
     def add(self, key: str, value: Any) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(
-                "\n" * self._torn + json.dumps({"version": VERSION, "key": key, "value": value}) + "\n"
-            )
+        line = "\n" * self._torn + json.dumps({"version": VERSION, "key": key, "value": value}) + "\n"
+        if not self.path.exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("ab") as file:
+            file.write(line.encode())
         self._torn = False
         self._values[key] = value
 
