@@ -19,10 +19,10 @@ def probabilities(model, **options):
 
 def test_the_engines_length_follows_the_data_not_the_model(tmp_path):
     model = tiny.save_tiny_base(tmp_path, max_position_embeddings=32768)
-    with load_engine(str(model), EngineConfig(dtype="float32")) as engine:
+    with load_engine(str(model), EngineConfig(backend="vllm", dtype="float32")) as engine:
         for tokens, length in ((10, 4096), (5000, 8192)):
             assert engine.logprobs([Query([5] * tokens, [5])])[0][0] < 0
-            assert engine._llm.llm_engine.model_config.max_model_len == length
+            assert engine.scheduler.runner.llm.model_config.max_model_len == length
 
 
 def test_an_adapter_gives_the_same_probabilities_as_on_transformers(tiny_base, tmp_path):

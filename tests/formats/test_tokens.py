@@ -48,14 +48,16 @@ def tokens(request):
 @pytest.mark.parametrize("feedback", [True, False])
 def test_training_tokens_start_with_what_the_judge_sends(tokens, row, feedback):
     recorder = Mock()
-    recorder.generate.return_value = [Completion(f" {FEEDBACK} ", cut=False)]
-    recorder.logprobs.side_effect = lambda queries: [[-3.0] * len(query.candidates) for query in queries]
+    recorder.write.return_value = [{0: Completion(f" {FEEDBACK} ", cut=False)}]
+    recorder.read.side_effect = lambda queries: [
+        {i: [-3.0] * len(q.candidates) for i, q in enumerate(queries)}
+    ]
     ReadoutJudge("judge", tokens, recorder, 0, 64).decide([row.case], feedback)
 
     ((example,),) = build_examples([row], tokens, TrainConfig(both_orders=False)).by_prompt.values()
     leaf = example.leaves[0 if feedback else 1]
     trained = [*example.prompt, *leaf.tokens]
-    query = recorder.logprobs.call_args.args[0][0]
+    query = recorder.read.call_args.args[0][0]
     assert trained[: len(query.tokens)] == query.tokens
     assert trained[len(query.tokens)] in query.candidates
     assert leaf.weights[len(query.tokens) - len(example.prompt)] == 20

@@ -82,9 +82,9 @@ def test_long_replies_are_read_a_few_rows_of_logits_at_a_time(perplexity, monkey
     engine, rows = perplexity.inner.engine, []
     exchanges = [Exchange("Task", "good poor " * n + "fair") for n in (0, 1, 20, 20)]
     whole = engine.reply_logprobs(exchanges)
-    head = engine._model.get_output_embeddings()
+    head = engine.scheduler.runner.model.get_output_embeddings()
     monkeypatch.setattr(likelihood, "_LOGITS_PER_TOKEN", 1)
-    monkeypatch.setattr(engine, "_pass_tokens", 7 * head.out_features)
+    monkeypatch.setattr(engine.scheduler.runner, "pass_tokens", 7 * head.out_features)
     with head.register_forward_hook(lambda head, inputs, logits: rows.append(logits.shape[1])):
         pieces = engine.reply_logprobs(exchanges)
     assert pieces == [pytest.approx(each, abs=1e-4) for each in whole]

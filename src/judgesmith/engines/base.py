@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field
 
@@ -13,8 +13,12 @@ from judgesmith.config import Config
 
 class EngineConfig(Config):
     backend: Literal["auto", "vllm", "transformers"] = "auto"
-    """For a local model. `auto` is vLLM where it is installed."""
+    """For a local model. `auto` is vLLM where its GPU build is installed."""
     dtype: Literal["auto", "bfloat16", "float32"] = "auto"
+    device: str | None = None
+    """For transformers, such as `cuda:1` or `cpu`. By default the GPUs, if there are any."""
+    cache_gib: float | None = Field(None, gt=0)
+    """For transformers: the memory for prompts and feedback that are in progress or may come again."""
     vllm: dict[str, Any] = {}
     """Passed to `vllm.LLM`, such as `tensor_parallel_size`."""
     served_model: str | None = None
@@ -67,8 +71,21 @@ class Failure:
     reason: str
 
 
+Result = TypeVar("Result")
+Waves = Iterator[dict[int, Result | Failure]]
+"""Results by their index, each time that some are ready."""
+
+
+def in_order(waves: Waves[Result]) -> list[Result | Failure]:
+    results = {index: result for wave in waves for index, result in wave.items()}
+    return [results[index] for index in range(len(results))]
+
+
 class Engine(ABC):
-    """One bad request gives a Failure and the others go on; a dead engine raises Unavailable."""
+    """One bad request gives a Failure and the others go on; a dead engine raises Unavailable.
+
+    Several threads may call it at once.
+    """
 
     @property
     @abstractmethod
@@ -86,20 +103,26 @@ class Engine(ABC):
         """Changes when the answers might: other weights, or another precision."""
 
     @abstractmethod
-    def stream(self, requests: Sequence[Request]) -> Iterator[tuple[int, Completion | Failure]]:
-        """Each request's index and result, as soon as it is ready."""
+    def write(self, requests: Sequence[Request]) -> Waves[Completion]: ...
 
     @abstractmethod
-    def logprobs(self, queries: Sequence[Query]) -> list[list[float] | Failure]:
+    def read(self, queries: Sequence[Query]) -> Waves[list[float]]:
         """The candidates' log-probabilities over the whole vocabulary."""
 
     @abstractmethod
     def reply_logprobs(self, exchanges: Sequence[Exchange]) -> list[list[float] | Failure]:
         """The log-probability of each of a reply's tokens, given all before it."""
 
+    def stream(self, requests: Sequence[Request]) -> Iterator[tuple[int, Completion | Failure]]:
+        """Each request's index and result, as soon as it is ready."""
+        for wave in self.write(requests):
+            yield from wave.items()
+
     def generate(self, requests: Sequence[Request]) -> list[Completion | Failure]:
-        results = dict(self.stream(requests))
-        return [results[index] for index in range(len(requests))]
+        return in_order(self.write(requests))
+
+    def logprobs(self, queries: Sequence[Query]) -> list[list[float] | Failure]:
+        return in_order(self.read(queries))
 
     @abstractmethod
     def close(self) -> None:

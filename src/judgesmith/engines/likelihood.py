@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from judgesmith.trees.build import plan_passes
+from judgesmith.trees.build import Tokens, plan_passes
 from judgesmith.trees.forward import logits_at
 
 # The logits held for each token of a pass's budget: 1 GB of float32 for a pass of 8,192 tokens.
@@ -14,7 +14,7 @@ _LOGITS_PER_TOKEN = 2**15
 
 
 def tail_logprobs(
-    model: Any, sequences: Sequence[list[int]], starts: Sequence[int], pass_tokens: int, *, trees: bool
+    model: Any, sequences: Sequence[Tokens], starts: Sequence[int], pass_tokens: int, *, trees: bool
 ) -> list[list[float]]:
     """A tail of more rows than fit is read in pieces, each with all that comes before it."""
     rows = max(1, pass_tokens * _LOGITS_PER_TOKEN // model.get_output_embeddings().out_features)
@@ -22,7 +22,7 @@ def tail_logprobs(
     for owner, (tokens, start) in enumerate(zip(sequences, starts, strict=True)):
         for first in range(start, len(tokens), rows):
             owners.append(owner)
-            pieces.append(np.asarray(tokens[: first + rows], np.int32))
+            pieces.append(tokens[: first + rows])
             places.append(np.arange(first, len(pieces[-1])))
     results = [np.empty(len(tokens)) for tokens in sequences]
     for planned in plan_passes(pieces, pass_tokens, trees=trees):

@@ -1,21 +1,32 @@
 """What the engines that hold their own weights have in common."""
 
-from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from judgesmith.engines.base import Completion, Engine, EngineConfig, Exchange, Failure, Query, Request
+from judgesmith.engines.base import (
+    Completion,
+    Engine,
+    EngineConfig,
+    Exchange,
+    Failure,
+    Query,
+    Request,
+    Waves,
+    in_order,
+)
+from judgesmith.engines.scheduler import Job, Scheduler, Tail
 from judgesmith.models.chat import Chat
 from judgesmith.models.folders import context_length, load_tokenizer, locate, model_fingerprint, portable_name
 from judgesmith.storage import fingerprint
 
 
 class LocalEngine(Engine):
-    """Applies the chat template and turns away what does not fit, so subclasses see only tokens."""
+    """Applies the chat template and turns away what does not fit, so that its Runner sees only tokens."""
 
-    requests_at_once: int
+    scheduler: Scheduler
 
     def __init__(self, model: str, config: EngineConfig) -> None:
         self.name = model
@@ -39,52 +50,37 @@ class LocalEngine(Engine):
     def fingerprint(self) -> str:
         return fingerprint(type(self).__name__, model_fingerprint(self.name), self.dtype, self.config.vllm)
 
-    def stream(self, requests: Sequence[Request]) -> Iterator[tuple[int, Completion | Failure]]:
-        ready = []
-        for index, request in enumerate(requests):
-            prompt = (
-                self.chat.prompts([request.prompt])[0] if isinstance(request.prompt, str) else request.prompt
-            )
-            if failure := self._no_room(len(prompt), request.max_tokens):
-                yield index, failure
-            else:
-                ready.append((index, replace(request, prompt=prompt)))
-        # Longest first: batches pad least, and a lack of memory shows at once.
-        ready.sort(key=lambda item: -len(item[1].prompt) - item[1].max_tokens)
-        for start in range(0, len(ready), self.requests_at_once):
-            indices, batch = zip(*ready[start : start + self.requests_at_once], strict=True)
-            yield from zip(indices, self._generate(batch), strict=True)
+    def write(self, requests: Sequence[Request]) -> Waves[Completion]:
+        chats = iter(self.chat.prompts([each.prompt for each in requests if isinstance(each.prompt, str)]))
+        prompts = [next(chats) if isinstance(each.prompt, str) else each.prompt for each in requests]
+        return self._run([Job.of(index, prompts[index], each) for index, each in enumerate(requests)])
 
-    def logprobs(self, queries: Sequence[Query]) -> list[list[float] | Failure]:
-        failures = [self._no_room(len(query.tokens), 1) for query in queries]
-        fitting = [query for query, failure in zip(queries, failures, strict=True) if not failure]
-        results = iter(self._logprobs(fitting) if fitting else ())
-        return [failure or next(results) for failure in failures]
+    def read(self, queries: Sequence[Query]) -> Waves[list[float]]:
+        return self._run([Job.of(index, query.tokens, query) for index, query in enumerate(queries)])
 
     def reply_logprobs(self, exchanges: Sequence[Exchange]) -> list[list[float] | Failure]:
         prompts = self.chat.prompts([exchange.message for exchange in exchanges])
         replies = self.chat.texts([exchange.reply for exchange in exchanges])
-        # vLLM must have room to write one token more.
-        failures = [self._no_room(len(p), len(reply) + 1) for p, reply in zip(prompts, replies, strict=True)]
-        asked = [index for index, reply in enumerate(replies) if reply and not failures[index]]
-        sequences, starts = [prompts[i] + replies[i] for i in asked], [len(prompts[i]) for i in asked]
-        results = dict(zip(asked, self._tail_logprobs(sequences, starts) if asked else (), strict=True))
-        return [failure or results.get(index, []) for index, failure in enumerate(failures)]
+        jobs = [
+            Job.of(index, prompt + reply, Tail(len(prompt)))
+            for index, (prompt, reply) in enumerate(zip(prompts, replies, strict=True))
+            if reply
+        ]
+        return in_order(chain([{i: [] for i, reply in enumerate(replies) if not reply}], self._run(jobs)))
 
-    def _no_room(self, prompt: int, answer: int) -> Failure | None:
-        if self.context is None or prompt + answer <= self.context:
+    def close(self) -> None:
+        self.scheduler.close()
+
+    def _run(self, jobs: Sequence[Job]) -> Waves[Any]:
+        failures = {job.index: failure for job in jobs if (failure := self._no_room(job))}
+        if failures:
+            yield failures
+        yield from self.scheduler.run([job for job in jobs if job.index not in failures])
+
+    def _no_room(self, job: Job) -> Failure | None:
+        if self.context is None or len(job.tokens) + job.answer <= self.context:
             return None
         return Failure(
-            f"the prompt has {prompt} tokens and the answer needs {answer}, "
+            f"the prompt has {len(job.tokens)} tokens and the answer needs {job.answer}, "
             f"but the model's context holds {self.context}"
         )
-
-    @abstractmethod
-    def _generate(self, requests: Sequence[Request]) -> list[Completion]: ...
-
-    @abstractmethod
-    def _logprobs(self, queries: Sequence[Query]) -> list[list[float]]: ...
-
-    @abstractmethod
-    def _tail_logprobs(self, sequences: Sequence[list[int]], starts: Sequence[int]) -> list[list[float]]:
-        """For each sequence, the log-probabilities of its tokens from its start on."""

@@ -1,23 +1,34 @@
 """The engine for an OpenAI-compatible server."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from threading import BoundedSemaphore
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import openai
 
-from judgesmith.engines.base import Completion, Engine, EngineConfig, Exchange, Failure, Query, Request
+from judgesmith.engines.base import (
+    Completion,
+    Engine,
+    EngineConfig,
+    Exchange,
+    Failure,
+    Query,
+    Request,
+    Result,
+    Waves,
+    in_order,
+)
 from judgesmith.errors import InputError, Unavailable
 from judgesmith.models.chat import COMMON_CONTROL_TOKENS, defuse
 from judgesmith.storage import digest, fingerprint
 
 Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 # The most logprobs that vLLM and OpenAI return for one token.
 _TOP_LOGPROBS = 20
@@ -32,6 +43,7 @@ class ServerEngine(Engine):
             raise InputError(f"keep keys out of a server's URL: set {config.api_key_env} instead")
         self.url = url.rstrip("/") + ("" if parts.path.strip("/") else "/v1")
         self.config = config
+        self._turns = BoundedSemaphore(config.concurrency)  # for all callers together
 
     @cached_property
     def _client(self) -> openai.OpenAI:
@@ -77,37 +89,36 @@ class ServerEngine(Engine):
             self.url, self.card["id"], self.card.get("root"), self.folder and digest(self.folder)
         )
 
-    def stream(self, requests: Sequence[Request]) -> Iterator[tuple[int, Completion | Failure]]:
+    def write(self, requests: Sequence[Request]) -> Waves[Completion]:
         return self._concurrently(self._complete, requests)
 
-    def logprobs(self, queries: Sequence[Query]) -> list[list[float] | Failure]:
-        return self._in_order(self._score, queries)
+    def read(self, queries: Sequence[Query]) -> Waves[list[float]]:
+        return self._concurrently(self._score, queries)
 
     def reply_logprobs(self, exchanges: Sequence[Exchange]) -> list[list[float] | Failure]:
-        return self._in_order(self._score_reply, exchanges)
+        return in_order(self._concurrently(self._score_reply, exchanges))
 
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
             client.close()
 
-    def _in_order(self, call: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result | Failure]:
-        results = dict(self._concurrently(call, jobs))
-        return [results[index] for index in range(len(jobs))]
-
-    def _concurrently(
-        self, call: Callable[[Job], Result], jobs: Sequence[Job]
-    ) -> Iterator[tuple[int, Result | Failure]]:
+    def _concurrently(self, call: Callable[[Job], Result | Failure], jobs: Sequence[Job]) -> Waves[Result]:
         """Calls in flight are paid for, so they are handed over even when the run is ending."""
         if not jobs:
             return
         _ = self.card
+
+        def in_turn(job: Job) -> Result | Failure:
+            with self._turns:
+                return call(job)
+
         waiting = enumerate(jobs)
-        running: dict[Future[Result], int] = {}
+        running: dict[Future[Result | Failure], int] = {}
         fatal: BaseException | None = None
         with ThreadPoolExecutor(self.config.concurrency) as pool:
             while True:
                 for index, job in islice(waiting, 0 if fatal else self.config.concurrency - len(running)):
-                    running[pool.submit(call, job)] = index
+                    running[pool.submit(in_turn, job)] = index
                 if not running:
                     break
                 try:
@@ -117,14 +128,16 @@ class ServerEngine(Engine):
                         raise
                     fatal = interrupt
                     continue
+                wave = {}
                 for future in finished:
                     index = running.pop(future)
                     try:
-                        yield index, future.result()
+                        wave[index] = future.result()
                     except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                        yield index, Failure(f"the server refused the request: {self._describe(error)}")
+                        wave[index] = Failure(f"the server refused the request: {self._describe(error)}")
                     except openai.APIError as error:
                         fatal = fatal or self._unavailable(error)
+                yield wave
         if fatal:
             raise fatal
 

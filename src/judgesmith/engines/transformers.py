@@ -1,108 +1,153 @@
 """The engine that runs a model with transformers, on a GPU if there is one."""
 
 import gc
-from collections.abc import Sequence
-from functools import cached_property, partial
-from threading import Lock
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
-from judgesmith.engines.base import Completion, EngineConfig, Query, Request
-from judgesmith.engines.decoding import Decoder
+from judgesmith.engines import padded
+from judgesmith.engines.base import EngineConfig, Query, Request
+from judgesmith.engines.continuous import ContinuousBatch
+from judgesmith.engines.decoding import Answer
 from judgesmith.engines.likelihood import tail_logprobs
 from judgesmith.engines.local import LocalEngine
+from judgesmith.engines.scheduler import Job, Runner, Scheduler, Tail
 from judgesmith.models.folders import adapter_config, weights_folder
-from judgesmith.models.hardware import precision
-from judgesmith.trees.attention import IMPLEMENTATION, why_not_trees
+from judgesmith.models.hardware import named_device, precision
+from judgesmith.models.packing import pack_attention_and_mlp
+from judgesmith.trees import attention, cached_attention
 from judgesmith.trees.build import plan_passes
-from judgesmith.trees.forward import logits_at
+
+_CPU_CACHE_BYTES = 2**31
+_MOST_CACHED_TOKENS = 2**18
+_PADDED_ANSWERS = 16
+_PADDED_WAITING = 256
 
 
 class TransformersEngine(LocalEngine):
-    requests_at_once = 16
-
     def __init__(self, model: str, config: EngineConfig) -> None:
         super().__init__(model, config)
-        self.dtype = precision(config.dtype)
-        self._pass_tokens = 8192 if torch.cuda.is_available() else 2048
-        # Calls switch the model's attention and hook its head, so they take turns.
-        self._turn = Lock()
+        self.device = named_device(config.device)
+        self.dtype = precision(config.dtype, self.device)
+        self.scheduler = Scheduler(TransformersRunner(self))
+
+
+class TransformersRunner(Runner):
+    """Jobs join the continuous batch. Those that it cannot take are set aside and run in whole passes."""
+
+    def __init__(self, engine: TransformersEngine) -> None:
+        self.engine = engine
+        self.pass_tokens = 8192 if engine.device.type == "cuda" else 1024
+        self._aside: list[Job] = []
 
     @cached_property
-    def _model(self) -> Any:
+    def model(self) -> Any:
+        engine = self.engine
+        spread = engine.device.type == "cuda" and not engine.config.device
         model = AutoModelForCausalLM.from_pretrained(
-            weights_folder(self.folder),
-            dtype=self.dtype,
-            device_map="auto" if torch.cuda.is_available() else None,
+            weights_folder(engine.folder),
+            dtype=engine.dtype,
+            device_map="auto" if spread else engine.device,
             trust_remote_code=False,
         )
-        if adapter_config(self.folder):
+        if adapter_config(engine.folder):
             from peft import PeftModel
 
             # Left unmerged: folding small updates into bfloat16 weights would round them away.
-            model = PeftModel.from_pretrained(model, self.folder).get_base_model()
+            model = PeftModel.from_pretrained(model, engine.folder).get_base_model()
+        elif engine.dtype == precision("auto", engine.device) and not attention.why_not_trees(model, 1):
+            pack_attention_and_mlp(model)
         # A fresh config drops the model's own sampling defaults.
-        model.generation_config = GenerationConfig(
-            eos_token_id=self.chat.stops, pad_token_id=self.chat.stops[0]
-        )
+        stops = engine.chat.stops
+        model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])
         self._plain_attention = model.config._attn_implementation
+        self._longest_tree = attention.longest_tree(model)
         return model.eval()
+
+    @cached_property
+    def batch(self) -> ContinuousBatch:
+        model, config = self.model, self.model.config.get_text_config()
+        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        token_bytes = 2 * config.num_hidden_layers * heads * width * model.dtype.itemsize
+        room = (
+            torch.cuda.mem_get_info(model.device)[0] / 4 if model.device.type == "cuda" else _CPU_CACHE_BYTES
+        )
+        wanted = self.engine.config.cache_gib
+        capacity = wanted * 2**30 / token_bytes if wanted else min(room / token_bytes, _MOST_CACHED_TOKENS)
+        return ContinuousBatch(model, int(capacity), self.pass_tokens)
 
     @cached_property
     def _grammar_tokenizer(self) -> Any:
         from llguidance.hf import from_tokenizer
 
-        size = self._model.get_output_embeddings().out_features
-        return from_tokenizer(self.chat.tokenizer, n_vocab=size, eos_token=self.chat.end_of_turn[-1])
+        chat, size = self.engine.chat, self.model.get_output_embeddings().out_features
+        return from_tokenizer(chat.tokenizer, n_vocab=size, eos_token=chat.end_of_turn[-1])
+
+    def admit(self, job: Job, longest: int) -> bool:
+        if isinstance(job.ask, Tail) or not self._is_tree(job):
+            if room := len(self._aside) < _PADDED_WAITING:
+                self._aside.append(job)
+            return room
+        answer = self._answer(job.ask) if isinstance(job.ask, Request) else None
+        return self.batch.admit(job, min(longest, self._longest_tree), answer)
+
+    @torch.inference_mode()
+    def step(self) -> Iterator[tuple[Job, Any]]:
+        if "batch" in vars(self) and self.batch.running:
+            self._attend(cached_attention.IMPLEMENTATION)
+            yield from self.batch.step()
+        if self._aside:
+            kind = type(self._aside[0].ask)
+            # Longest first: batches pad least, and a lack of memory shows at once.
+            jobs = sorted(
+                (job for job in self._aside if type(job.ask) is kind), key=lambda job: -len(job.tokens)
+            )
+            for job, result in zip(jobs, self._first_of(jobs), strict=False):
+                self._aside.remove(job)
+                yield job, result
+
+    def drop(self, job: Job) -> None:
+        if job in self._aside:
+            self._aside.remove(job)
+        else:
+            self.batch.drop(job)
+
+    def reset(self) -> None:
+        self._aside.clear()
+        vars(self).pop("batch", None)
 
     def close(self) -> None:
-        if self.__dict__.pop("_model", None) is not None:
+        self.reset()
+        if vars(self).pop("model", None) is not None:
             gc.collect()
             torch.cuda.empty_cache()
 
-    def _use_trees(self, trees: bool) -> None:
-        model = self._model
-        wanted = IMPLEMENTATION if trees else self._plain_attention
-        if model.config._attn_implementation != wanted:
-            model.set_attn_implementation(wanted)
+    def _first_of(self, jobs: Sequence[Job]) -> Sequence[Any]:
+        """The results of as many of these jobs, which are of one kind, as run together."""
+        tokens, asks = [job.tokens for job in jobs], list[Any](job.ask for job in jobs)
+        trees = isinstance(asks[0], Tail) and self._is_tree(jobs[0])
+        self._attend(attention.IMPLEMENTATION if trees else self._plain_attention)
+        if isinstance(asks[0], Tail):
+            return tail_logprobs(
+                self.model, tokens, [ask.start for ask in asks], self.pass_tokens, trees=trees
+            )
+        if isinstance(asks[0], Query):
+            count = len(plan_passes(tokens, self.pass_tokens, trees=False)[0])
+            return padded.read(self.model, tokens[:count], asks[:count])
+        answers = [self._answer(ask) for ask in asks[:_PADDED_ANSWERS]]
+        return padded.write(self.model, tokens[:_PADDED_ANSWERS], answers)
 
-    def _generate(self, requests: Sequence[Request]) -> list[Completion]:
-        with self._turn:
-            self._use_trees(False)
-            grammars = self._grammar_tokenizer if any(request.schema for request in requests) else None
-            return Decoder(self._model, self.chat.tokenizer, requests, grammars).run()
+    def _is_tree(self, job: Job) -> bool:
+        _ = self.model
+        return len(job.tokens) + job.answer <= self._longest_tree
 
-    def _logprobs(self, queries: Sequence[Query]) -> list[list[float]]:
-        sequences = [np.asarray(query.tokens, np.int32) for query in queries]
-        candidates = sorted({token for query in queries for token in query.candidates})
-        results = {}
-        with self._turn, torch.no_grad():
-            model = self._model
-            trees = why_not_trees(model, max(map(len, sequences))) is None
-            self._use_trees(trees)
-            with model.get_output_embeddings().register_forward_hook(partial(_in_float32, candidates)):
-                for indices in plan_passes(sequences, self._pass_tokens, trees=trees):
-                    batch = [sequences[index] for index in indices]
-                    logits = logits_at(model, batch, [np.array([len(tokens) - 1]) for tokens in batch])
-                    for index, row in zip(indices, logits.log_softmax(-1).cpu(), strict=True):
-                        results[index] = row[list(queries[index].candidates)].tolist()
-        return [results[index] for index in range(len(queries))]
+    def _answer(self, request: Request) -> Answer:
+        return Answer(request, self.engine.chat, self.model.device, lambda: self._grammar_tokenizer)
 
-    def _tail_logprobs(self, sequences: Sequence[list[int]], starts: Sequence[int]) -> list[list[float]]:
-        with self._turn, torch.no_grad():
-            trees = why_not_trees(self._model, max(map(len, sequences))) is None
-            self._use_trees(trees)
-            return tail_logprobs(self._model, sequences, starts, self._pass_tokens, trees=trees)
-
-
-def _in_float32(
-    tokens: list[int], head: Any, inputs: tuple[torch.Tensor], logits: torch.Tensor
-) -> torch.Tensor:
-    """Recompute these tokens' logits: bfloat16 rounds a logit of 20 to an eighth."""
-    bias = None if head.bias is None else head.bias[tokens].float()
-    logits = logits.float()
-    logits[..., tokens] = torch.nn.functional.linear(inputs[0].float(), head.weight[tokens].float(), bias)
-    return logits
+    def _attend(self, implementation: str) -> None:
+        if self.model.config._attn_implementation != implementation:
+            self.model.set_attn_implementation(implementation)

@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
@@ -10,8 +10,9 @@ import numpy as np
 
 from judgesmith.engines.base import Completion, EngineConfig, Query, Request
 from judgesmith.engines.local import LocalEngine
+from judgesmith.engines.scheduler import Job, Runner, Scheduler
 from judgesmith.models.folders import adapter_config, weights_folder
-from judgesmith.trees.build import prefix_order
+from judgesmith.trees.build import shared_length
 
 ENVIRONMENT = {
     "VLLM_NO_USAGE_STATS": "1",
@@ -37,87 +38,118 @@ for name, value in ENVIRONMENT.items():
 
 from vllm import LLM, SamplingParams  # noqa: E402  (vLLM reads the environment on import)
 from vllm.lora.request import LoRARequest  # noqa: E402
-from vllm.sampling_params import StructuredOutputsParams  # noqa: E402
+from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams  # noqa: E402
 
 _SHORTEST = 4096
+_USUAL_ANSWER = 256
+_SHARE_FOR_WRITING = 0.75
+_STEPS_AHEAD = 3
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 
 class VllmEngine(LocalEngine):
-    requests_at_once = 1024
-
     def __init__(self, model: str, config: EngineConfig) -> None:
         super().__init__(model, config)
         self.context = config.vllm.get("max_model_len", self.context)
-        self._llm: Any = None
+        self.scheduler = Scheduler(VllmRunner(self))
+
+
+class VllmRunner(Runner):
+    """vLLM is given only what it can start on.
+
+    Otherwise a verdict would queue behind all the feedback, and find its prompt gone from the cache.
+    """
+
+    def __init__(self, engine: VllmEngine) -> None:
+        self.engine = engine
+        self.llm: Any = None
         self.length = 0
         """The running engine's context. It follows the data: the model's own may not fit the card."""
+        self._running: dict[str, tuple[Job, int]] = {}
+        self._load = {True: 0, False: 0}  # tokens of the jobs that write, and of the others
+        self._previous = np.empty(0, np.int32)
+
+    def admit(self, job: Job, longest: int) -> bool:
+        if longest > self.length:
+            if self._running:
+                return False
+            self._start(longest)
+        size = len(job.tokens) - shared_length(self._previous, job.tokens) + min(job.answer, _USUAL_ANSWER)
+        if self._load[job.writes] and self._load[job.writes] + size > self._limits[job.writes]:
+            return False
+        name, prompt = str(id(job)), {"prompt_token_ids": job.tokens.tolist()}
+        self.llm.add_request(name, prompt, self.sampling(job), lora_request=self._adapter)
+        self._running[name], self._previous = (job, size), job.tokens
+        self._load[job.writes] += size
+        return True
+
+    def step(self) -> Iterator[tuple[Job, Any]]:
+        for output in self.llm.step():
+            if output.finished:
+                job = self._forget(output.request_id)
+                yield job, _result(job, output)
+
+    def drop(self, job: Job) -> None:
+        self.llm.abort_request([str(id(job))])
+        self._forget(str(id(job)))
+
+    def reset(self) -> None:
+        self.close()
 
     def close(self) -> None:
-        if self._llm is not None:
-            self._llm.llm_engine.engine_core.shutdown()
-            self._llm, self.length = None, 0
+        for name in list(self._running):
+            self._forget(name)
+        if self.llm is not None:
+            self.llm.engine_core.shutdown()
+            self.llm, self.length = None, 0
             gc.collect()
+
+    def sampling(self, job: Job) -> Any:
+        ask, common = job.ask, {"max_tokens": job.answer, "output_kind": RequestOutputKind.FINAL_ONLY}
+        if isinstance(ask, Request):
+            return SamplingParams(
+                temperature=ask.temperature,
+                top_p=ask.top_p,
+                seed=ask.seed,
+                stop=ask.stop,
+                stop_token_ids=self.engine.chat.stops,
+                structured_outputs=StructuredOutputsParams(json=ask.schema) if ask.schema else None,
+                **common,
+            )
+        wanted = (
+            {"logprob_token_ids": list(ask.candidates)} if isinstance(ask, Query) else {"prompt_logprobs": 0}
+        )
+        return SamplingParams(temperature=0, detokenize=False, **wanted, **common)
+
+    def _forget(self, name: str) -> Job:
+        job, size = self._running.pop(name)
+        self._load[job.writes] -= size
+        return job
 
     def _start(self, needed: int) -> None:
         self.close()
+        engine, folder = self.engine, self.engine.folder
         length = max(_SHORTEST, 1 << (needed - 1).bit_length())
-        options = OPTIONS | {"max_model_len": min(length, self.context or length)}
-        if adapter := adapter_config(self.folder):
+        options = OPTIONS | {"max_model_len": min(length, engine.context or length)}
+        if adapter := adapter_config(folder):
             rank = next((rank for rank in _LORA_RANKS if rank >= adapter["r"]), adapter["r"])
             options |= {"enable_lora": True, "max_lora_rank": rank}
-        options |= {"dtype": self.dtype} | self.config.vllm
-        self._llm = LLM(str(weights_folder(self.folder)), tokenizer=str(self.folder), **options)
+        options |= {"dtype": engine.dtype} | engine.config.vllm
+        self.llm = LLM(str(weights_folder(folder)), tokenizer=str(folder), **options).llm_engine
         self.length = options["max_model_len"]
+        self._adapter = LoRARequest("judge", 1, str(folder)) if adapter else None
+        cache, scheduling = self.llm.vllm_config.cache_config, self.llm.vllm_config.scheduler_config
+        self._limits = {
+            True: _SHARE_FOR_WRITING * cache.num_gpu_blocks * cache.block_size,
+            False: _STEPS_AHEAD * scheduling.max_num_batched_tokens,
+        }
 
-    def _run(self, prompts: Sequence[Any], params: list[Any]) -> list[Any]:
-        needed = max(len(prompt) + each.max_tokens for prompt, each in zip(prompts, params, strict=True))
-        if needed > self.length:
-            self._start(needed)
-        # Neighbours in this order find their shared prefix still in vLLM's cache.
-        order = prefix_order([np.asarray(prompt, np.int32) for prompt in prompts])
-        outputs = self._llm.generate(
-            [{"prompt_token_ids": list(prompts[index])} for index in order],
-            [params[index] for index in order],
-            lora_request=LoRARequest("judge", 1, str(self.folder)) if adapter_config(self.folder) else None,
-            use_tqdm=False,
-        )
-        return [outputs[place] for place in np.argsort(order)]
 
-    def _generate(self, requests: Sequence[Request]) -> list[Completion]:
-        params = [
-            SamplingParams(
-                max_tokens=request.max_tokens,
-                temperature=request.temperature,
-                top_p=request.top_p,
-                seed=request.seed,
-                stop=request.stop,
-                stop_token_ids=self.chat.stops,
-                structured_outputs=StructuredOutputsParams(json=request.schema) if request.schema else None,
-            )
-            for request in requests
-        ]
-        outputs = [each.outputs[0] for each in self._run([request.prompt for request in requests], params)]
-        return [Completion(output.text, output.finish_reason == "length") for output in outputs]
-
-    def _logprobs(self, queries: Sequence[Query]) -> list[list[float]]:
-        params = [
-            SamplingParams(
-                max_tokens=1, temperature=0, logprob_token_ids=list(query.candidates), detokenize=False
-            )
-            for query in queries
-        ]
-        outputs = self._run([query.tokens for query in queries], params)
-        return [
-            [output.outputs[0].logprobs[0][token].logprob for token in query.candidates]
-            for query, output in zip(queries, outputs, strict=True)
-        ]
-
-    def _tail_logprobs(self, sequences: Sequence[list[int]], starts: Sequence[int]) -> list[list[float]]:
-        params = [
-            SamplingParams(max_tokens=1, temperature=0, prompt_logprobs=0, detokenize=False) for _ in starts
-        ]
-        return [
-            [output.prompt_logprobs[place][tokens[place]].logprob for place in range(start, len(tokens))]
-            for tokens, start, output in zip(sequences, starts, self._run(sequences, params), strict=True)
-        ]
+def _result(job: Job, output: Any) -> Completion | list[float]:
+    first = output.outputs[0]
+    if isinstance(job.ask, Request):
+        return Completion(first.text, first.finish_reason == "length")
+    if isinstance(job.ask, Query):
+        return [first.logprobs[0][token].logprob for token in job.ask.candidates]
+    places = range(job.ask.start, len(job.tokens))
+    return [output.prompt_logprobs[place][int(job.tokens[place])].logprob for place in places]

@@ -1,7 +1,8 @@
 """The judge that reads its verdict from the label tokens' probabilities, and parses nothing."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from judgesmith.engines import Completion, Engine, Failure, Query
 from judgesmith.errors import InputError
 from judgesmith.formats import TokenFormat, reworded
 from judgesmith.formats.format import SEPARATOR
-from judgesmith.judges.base import Judge
+from judgesmith.judges.base import StreamingJudge, Unreadable, closed_after
 from judgesmith.judges.family import telling_name
 from judgesmith.judges.sampling import GREEDY, Sampling
 from judgesmith.records import Case, Judgment
@@ -18,7 +19,7 @@ Spelling = tuple[int, ...]
 
 
 @dataclass
-class ReadoutJudge(Judge):
+class ReadoutJudge(StreamingJudge):
     name: str
     tokens: TokenFormat
     engine: Engine
@@ -46,46 +47,62 @@ class ReadoutJudge(Judge):
     def close(self) -> None:
         self.engine.close()
 
-    def decide(self, cases: Sequence[Case], feedback: bool) -> list[Judgment]:
+    def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
         if feedback and self.tokens.format.readouts == "verdict":
             raise InputError(f"{self.name} was trained without feedback, so it cannot write any")
         prompts = self.tokens.prompts(cases)
-        written: Sequence[Completion | Failure | None] = [None] * len(cases)
-        if feedback or self.always_explains:
-            opener = self.tokens.opener
-            written = self.engine.generate(
-                [self.sampling.request(p + opener, self.max_tokens, stop=SEPARATOR) for p in prompts]
-            )
+        if not (feedback or self.always_explains):
+            yield from self._verdicts(cases, prompts, dict.fromkeys(range(len(cases))), feedback)
+            return
+        opener = self.tokens.opener
+        requests = [self.sampling.request(p + opener, self.max_tokens, stop=SEPARATOR) for p in prompts]
+        with closed_after(self.engine.write(requests)) as waves:
+            # A verdict is read as soon as its feedback ends, while the engine still has both in its cache.
+            for wave in waves:
+                yield from (
+                    (i, Judgment(failure=w.reason)) for i, w in wave.items() if isinstance(w, Failure)
+                )
+                written = {index: text for index, text in wave.items() if isinstance(text, Completion)}
+                yield from self._verdicts(cases, prompts, written, feedback)
 
-        judgments, labels, queries, asked = {}, {}, [], []
-        for index, (case, prompt, text) in enumerate(zip(cases, prompts, written, strict=True)):
-            if isinstance(text, Failure):
-                judgments[index] = Judgment(failure=text.reason)
-                continue
-            answer = self.tokens.answer(case, text.text if text else None)
+    def _verdicts(
+        self,
+        cases: Sequence[Case],
+        prompts: Sequence[list[int]],
+        written: Mapping[int, Completion | None],
+        shown: bool,
+    ) -> Iterator[tuple[int, Judgment]]:
+        """For the cases in `written`, each after its feedback if it has any."""
+        labels, queries, asked = {}, [], []
+        for index, text in written.items():
+            answer = self.tokens.answer(cases[index], text.text if text else None)
             labels[index] = answer.labels
             for path, candidates in _forks(answer.labels).items():
-                queries.append(Query([*prompt, *answer.lead, *path], candidates))
+                queries.append(Query([*prompts[index], *answer.lead, *path], candidates))
                 asked.append((index, path))
-
+        owed = Counter(index for index, _ in asked)
         steps: dict[int, dict[Spelling, float]] = {index: {} for index in labels}
-        for (index, path), query, result in zip(asked, queries, self.engine.logprobs(queries), strict=True):
-            if isinstance(result, Failure):
-                judgments[index] = Judgment(failure=result.reason)
-            else:
-                steps[index] |= {(*path, token): p for token, p in zip(query.candidates, result, strict=True)}
-
-        for index in labels.keys() - judgments.keys():
-            text = written[index]
-            shown = text if feedback and isinstance(text, Completion) else None
-            judgments[index] = self._read(cases[index], _probabilities(labels[index], steps[index]), shown)
-        return [judgments[index] for index in range(len(cases))]
+        with closed_after(self.engine.read(queries)) as waves:
+            for place, result in (item for wave in waves for item in wave.items()):
+                index, path = asked[place]
+                if index not in steps:
+                    continue
+                if isinstance(result, Failure):
+                    del steps[index]
+                    yield index, Judgment(failure=result.reason)
+                    continue
+                candidates = list(queries[place].candidates)
+                steps[index] |= {(*path, token): p for token, p in zip(candidates, result, strict=True)}
+                owed[index] -= 1
+                if not owed[index]:
+                    probabilities = _probabilities(labels[index], steps.pop(index))
+                    yield index, self._read(cases[index], probabilities, written[index] if shown else None)
 
     def _read(self, case: Case, probabilities: dict[str, float], feedback: Completion | None) -> Judgment:
         mass = sum(probabilities.values())
         floor = self.min_label_mass
         if not mass > floor:  # also true of NaN
-            return Judgment(
+            return Unreadable(
                 failure=f"the labels held {mass:.2g} of the probability, under the floor of {floor}"
             )
         verdict = self.tokens.format.read_probabilities(case, probabilities)

@@ -48,7 +48,7 @@ class Chat:
         stop = next((index for index, token in enumerate(tail) if token in self._control), None)
         return [self.tokenizer.eos_token_id] if stop is None else tail[: stop + 1]
 
-    @property
+    @cached_property
     def stops(self) -> list[int]:
         return sorted({self.end_of_turn[-1], self.tokenizer.eos_token_id} - {None})
 

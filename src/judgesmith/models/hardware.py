@@ -4,14 +4,24 @@ from typing import Literal
 
 import torch
 
+from judgesmith.errors import InputError
+
 Precision = Literal["bfloat16", "float32"]
 
 
-def precision(wanted: Precision | Literal["auto"]) -> Precision:
+def named_device(name: str | None = None) -> torch.device:
+    """By default a GPU, if there is one."""
+    try:
+        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"device {name}: {str(error).splitlines()[0]}") from None
+
+
+def precision(wanted: Precision | Literal["auto"], device: torch.device | None = None) -> Precision:
     """`auto` is bfloat16 only where there are instructions for it; emulated, it is the slower one."""
     if wanted != "auto":
         return wanted
-    if torch.cuda.is_available():
+    if device.type == "cuda" if device else torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = torch.cpu._is_avx512_bf16_supported()

@@ -1,5 +1,6 @@
 """Attention in which each token sees only its ancestors, skipping the blocks that none may see."""
 
+import sys
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +30,12 @@ def why_not_trees(model: Any, length: int) -> str | None:
     if rope in ("dynamic", "longrope"):
         return "its position encoding changes with the longest sequence"
     return None
+
+
+def longest_tree(model: Any) -> int:
+    """The longest path on which the model follows a tree; 0 if it never does."""
+    window = getattr(model.config.get_text_config(), "sliding_window", None)
+    return 0 if why_not_trees(model, 1) else window or sys.maxsize
 
 
 class Ancestry:

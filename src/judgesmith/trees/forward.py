@@ -1,6 +1,7 @@
 """One forward pass over several sequences, with logits only at the positions asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,28 @@ def logits_at(
         batch = pad_sequence([torch.from_numpy(sequence).long() for sequence in sequences], batch_first=True)
         inputs = {"input_ids": batch.to(device)}
         nodes = [row * batch.shape[1] + wanted for row, wanted in enumerate(positions)]
-    index = torch.tensor(np.concatenate(nodes), device=device)
+    with only_at(model, np.concatenate(nodes)):
+        return (model if wrapper is None else wrapper)(**inputs, use_cache=False).logits[0].float()
 
-    def keep_wanted(head: torch.nn.Module, arguments: tuple[torch.Tensor]) -> torch.Tensor:
+
+def only_at(model: Any, places: Indices) -> AbstractContextManager[Any]:
+    """Within this, the model's head sees only these places of the flattened batch."""
+    index = torch.tensor(places, device=model.device)
+
+    def keep(head: torch.nn.Module, arguments: tuple[torch.Tensor]) -> torch.Tensor:
         return arguments[0].flatten(0, 1)[index.to(arguments[0].device)][None]
 
-    with model.get_output_embeddings().register_forward_pre_hook(keep_wanted):
-        return (model if wrapper is None else wrapper)(**inputs, use_cache=False).logits[0].float()
+    return model.get_output_embeddings().register_forward_pre_hook(keep)
+
+
+def exact_logits(model: Any, tokens: Iterable[int]) -> AbstractContextManager[Any]:
+    """Within this, these tokens' logits are computed in float32: bfloat16 rounds one of 20 to an eighth."""
+    rows = sorted(set(tokens))
+
+    def recompute(head: Any, arguments: tuple[torch.Tensor], logits: torch.Tensor) -> torch.Tensor:
+        bias = None if head.bias is None else head.bias[rows].float()
+        logits = logits.float()
+        logits[..., rows] = torch.nn.functional.linear(arguments[0].float(), head.weight[rows].float(), bias)
+        return logits
+
+    return model.get_output_embeddings().register_forward_hook(recompute)

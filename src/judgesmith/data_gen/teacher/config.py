@@ -58,7 +58,7 @@ class TeacherConfig(Config):
 
     def identity(self) -> dict[str, Any]:
         """Which teacher this is, as far as can be told without reaching or loading it."""
-        engine = self.engine.model_dump(exclude={"concurrency", "retries", "timeout", "api_key_env"})
+        engine = self.engine.model_dump(include={"backend", "dtype", "vllm", "served_model"})
         folder = Path(self.model or "")
         # Hashing a large model's weights takes minutes, and a changed file changes its date.
         files = sorted(filter(Path.is_file, folder.iterdir())) if self.model and folder.is_dir() else []

@@ -1,0 +1,106 @@
+"""Judgments a second: both of judgesmith's engines beside prometheus-eval and `transformers.generate`.
+
+All get the same weights, precision and cases, and each has a process of its own. Loading and a
+warm-up are not timed, and no contender meets a timed prompt twice. A contender is a function of
+contenders.py and its arguments, separated by `|`. The peers need `pip install --no-deps prometheus-eval fschat`.
+"""
+
+import argparse
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import workloads
+
+FEEDBACK = 130
+
+
+@dataclass(frozen=True)
+class Work:
+    cases: str
+    """A function of workloads.py."""
+    prompts: int
+    feedback: int = 0
+    singly: bool = False
+
+
+WORK = {
+    "scores": Work("scores", 12),
+    "feedback": Work("scores", 12, FEEDBACK),
+    "pairs": Work("pairs", 5),
+    "one-rubric": Work("one_rubric", 16),
+    "unshared": Work("unshared", 16),
+    "unshared-feedback": Work("unshared", 16, FEEDBACK),
+    "lone-pairs": Work("lone_pairs", 6),
+    "long": Work("long", 2),
+    "short": Work("short", 128),
+    "single": Work("unshared", 8, singly=True),
+    "single-feedback": Work("unshared", 2, FEEDBACK, singly=True),
+}
+OURS = ["judgesmith|transformers", "judgesmith|vllm"]
+PEERS = ["prometheus_eval", "generate|sdpa|1", "generate|sdpa|16"]
+BARE = ["bare|sdpa"]
+
+
+def measure(contender: str, folder: str, options: argparse.Namespace) -> dict[str, float]:
+    import contenders
+
+    name, *arguments = contender.split("|")
+    rates, skip = {}, options.skip
+    with redirect_stdout(sys.stderr):
+        run = getattr(contenders, name)(folder, *arguments)
+        # The long case is here so that an engine whose length follows the data has grown before it is timed.
+        if "long" in options.work and name == "judgesmith":
+            run(workloads.long(1, -2), 0)
+        run(workloads.scores(1, -3), 0 if name == "bare" else 4)
+        for title in options.work:
+            work = WORK[title]
+            prompts = max(1, round(work.prompts * options.scale))
+            cases = getattr(workloads, work.cases)(prompts, skip)
+            skip += 0 if work.cases == "short" else prompts
+            if name == "bare" and title not in ("scores", "pairs"):
+                continue
+            started = time.perf_counter()
+            for batch in [[case] for case in cases] if work.singly else [cases]:
+                run(batch, work.feedback)
+            rates[title] = len(cases) / (time.perf_counter() - started)
+            print(f"{contender}, {title}: {rates[title]:.3f}", flush=True)
+    return rates
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=workloads.MODEL)
+    parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
+    parser.add_argument("--contenders", nargs="+", default=OURS + PEERS + BARE)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of prompts")
+    parser.add_argument("--skip", type=int, default=0, help="start at this prompt")
+    options = parser.parse_args()
+
+    rates = {}
+    with TemporaryDirectory() as folder:
+        workloads.as_judge(options.model, Path(folder))
+        for contender in options.contenders:
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                rates[contender] = process.submit(measure, contender, folder, options).result()
+    peers = [name for name in rates if not name.startswith(("judgesmith", "bare"))]
+    print(
+        "| work |", " | ".join(name.replace("|", " ") for name in rates), "|\n|" + "---|" * (len(rates) + 1)
+    )
+    for title in options.work:
+        best = max((rates[name][title] for name in peers), default=None)
+        cells = [
+            (f"{own[title]:.3f}" if title in own else "")
+            + (f" ({own[title] / best:.2f}x)" if best and name.startswith("judgesmith") else "")
+            for name, own in rates.items()
+        ]
+        print(f"| {title} |", " | ".join(cells), "|")
+
+
+if __name__ == "__main__":
+    main()

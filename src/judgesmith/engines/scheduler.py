@@ -1,0 +1,165 @@
+"""Many callers, one model: their jobs are merged into one running batch, a step at a time."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from judgesmith.engines.base import Query, Request
+from judgesmith.trees.build import Tokens, prefix_order
+
+
+@dataclass(frozen=True)
+class Tail:
+    """Asks for the log-probabilities of a sequence's own tokens from `start` on."""
+
+    start: int
+
+
+@dataclass(eq=False)
+class Job:
+    index: int
+    tokens: Tokens
+    ask: Request | Query | Tail
+
+    @classmethod
+    def of(cls, index: int, tokens: Sequence[int], ask: Request | Query | Tail) -> "Job":
+        return cls(index, np.asarray(tokens, np.int32), ask)
+
+    @property
+    def writes(self) -> bool:
+        return isinstance(self.ask, Request)
+
+    @property
+    def answer(self) -> int:
+        """The tokens to leave room for. vLLM writes one even where only probabilities are wanted."""
+        return self.ask.max_tokens if isinstance(self.ask, Request) else 1
+
+
+class Runner(ABC):
+    """Holds the weights and the running batch. Only the scheduler's thread touches it."""
+
+    @abstractmethod
+    def admit(self, job: Job, longest: int) -> bool:
+        """Take the job if there is room, as there is when idle. `longest` is the most that its call needs."""
+
+    @abstractmethod
+    def step(self) -> Iterable[tuple[Job, Any]]:
+        """Advance the admitted jobs, and give those that finished with their results."""
+
+    @abstractmethod
+    def drop(self, job: Job) -> None: ...
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Forget all jobs, after a step that raised."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+@dataclass(eq=False)
+class _Call:
+    waiting: deque[Job]
+    longest: int
+    done: deque[tuple[int, Any]] = field(default_factory=deque)
+    left: bool = False
+    error: BaseException | None = None
+
+
+class Scheduler:
+    """Steps run only while a caller waits, and on one thread of their own.
+
+    So an interrupt never lands inside the model, a caller's autocast never reaches it, and the
+    maths libraries keep one team of threads.
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self._thread = ThreadPoolExecutor(1, "judgesmith-engine")
+        self._lock = Lock()
+        self._stepping: Future[None] | None = None
+        self._arrived: deque[_Call] = deque()
+        self._calls: deque[_Call] = deque()
+        self._running: dict[Job, _Call] = {}
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[dict[int, Any]]:
+        """Results by their job's index, as they finish. Closing the iterator drops the rest."""
+        if not jobs:
+            return
+        # Neighbours in this order find their shared prefix still in the cache.
+        ordered = deque(jobs[index] for index in prefix_order([job.tokens for job in jobs]))
+        call = _Call(ordered, max(len(job.tokens) + job.answer for job in jobs))
+        owed = len(jobs)
+        try:
+            self._arrived.append(call)
+            while owed:
+                if call.done:
+                    wave = dict(call.done.popleft() for _ in range(len(call.done)))
+                    owed -= len(wave)
+                    yield wave
+                elif call.error:
+                    raise call.error
+                else:
+                    self._current_step().result()
+        finally:
+            call.left = True
+            if owed:
+                with suppress(RuntimeError):  # the interpreter is ending
+                    self._thread.submit(self._sweep)
+
+    def close(self) -> None:
+        self._thread.submit(self._fail, RuntimeError("the engine was closed"), self.runner.close).result()
+
+    def _current_step(self) -> Future[None]:
+        with self._lock:
+            if self._stepping is None or self._stepping.done():
+                self._stepping = self._thread.submit(self._step)
+            return self._stepping
+
+    def _step(self) -> None:
+        try:
+            self._sweep()
+            self._admit()
+            for job, result in self.runner.step() if self._running else ():
+                self._running.pop(job).done.append((job.index, result))
+        except Exception as error:
+            self._fail(error, self.runner.reset)
+
+    def _sweep(self) -> None:
+        while self._arrived:
+            self._calls.append(self._arrived.popleft())
+        self._calls = deque(call for call in self._calls if call.waiting and not call.left)
+        for job in [job for job, call in self._running.items() if call.left]:
+            del self._running[job]
+            self.runner.drop(job)
+
+    def _admit(self) -> None:
+        """Calls take turns. One that finds no room keeps its place, and holds back those of its kind."""
+        blocked: list[_Call] = []
+        try:
+            while self._calls:
+                call = self._calls[0]
+                job = call.waiting[0]
+                behind = any(other.waiting[0].writes == job.writes for other in blocked)
+                if behind or not self.runner.admit(job, call.longest):
+                    blocked.append(self._calls.popleft())
+                    continue
+                self._running[call.waiting.popleft()] = self._calls.popleft()
+                if call.waiting:
+                    self._calls.append(call)
+        finally:
+            self._calls.extend(blocked)
+
+    def _fail(self, error: BaseException, clear: Callable[[], None]) -> None:
+        for call in (*self._calls, *self._running.values()):
+            call.error = error
+        self._calls.clear()
+        self._running.clear()
+        clear()
