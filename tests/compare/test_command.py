@@ -70,8 +70,8 @@ def test_labels_under_any_heading_survive_even_if_added_while_judging(tmp_path):
     given, labelling = field([0, 1], 3), judge()
     compare(given, judge(), tmp_path, feedback=True)
     labelled = [pair | {"Ana": "A"} for pair in lines(tmp_path / "pairs.jsonl")]
-    decide = labelling.decide
-    labelling.decide = lambda *asked: write(tmp_path / "pairs.jsonl", *labelled) and decide(*asked)
+    decide = labelling.inner.decide
+    labelling.inner.decide = lambda *asked: write(tmp_path / "pairs.jsonl", *labelled) and decide(*asked)
     with pytest.raises(InputError, match="filled in 'Ana'"):
         compare(given, labelling, tmp_path)
     assert lines(tmp_path / "pairs.jsonl") == labelled

@@ -1,20 +1,27 @@
 """The judge command."""
 
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from tqdm import tqdm
 
 from judgesmith.cli.file_options import FileOptions
 from judgesmith.cli.options import JUDGE, JudgeOptions, Scale, grouped
 from judgesmith.cli.output import check_output
-from judgesmith.eval.scales import with_scale
-from judgesmith.judges import judge_resumably, load_judge
+from judgesmith.eval.scales import scaler
+from judgesmith.judges import load_judge
+from judgesmith.judges.resume import Batch, windows
 from judgesmith.records import Judgment, Row
-from judgesmith.records.files import JUDGMENT_COLUMNS, read_rows
+from judgesmith.records.disk_map import DiskMap
+from judgesmith.records.files import JUDGMENT_COLUMNS, spool_rows
 from judgesmith.records.tables import column_name
 from judgesmith.runs import temporary_journal
+from judgesmith.runs.writer import sole_writer
 from judgesmith.storage import write_jsonl
 
 app = typer.Typer()
@@ -33,13 +40,37 @@ def judge_(
 ) -> None:
     """Judge every row of a file. After a kill, the same command resumes."""
     check_output(out, file)
-    rows = with_scale(read_rows(file, reading.layout()), scale, str(file))
-    with load_judge(judge, judging.config()) as loaded, temporary_journal(out) as journal:
-        judgments = judge_resumably(loaded, [row.case for row in rows], journal, feedback=feedback)
-        write_jsonl(out, (_line(row, judgment) for row, judgment in zip(rows, judgments, strict=True)))
-    failures = [judgment.failure for judgment in judgments if judgment.verdict is None]
-    example = f", as in: {failures[0]}" if failures else ""
-    print(f"{len(rows)} judgments in {out}, of which {len(failures)} failed{example}", file=sys.stderr)
+    config, failures = judging.config(), _Failures()
+    with sole_writer(out):
+        with tqdm(desc="reading", unit="row", delay=1, mininterval=1) as reading_bar:
+            rows = spool_rows(file, reading.layout(), reading_bar.update)
+        scaled = scaler(rows, scale, str(file), DiskMap()) or (lambda row: row)
+        with load_judge(judge, config) as loaded, temporary_journal(out) as journal:
+            for window in () if loaded.cheap else windows(map(scaled, rows)):
+                loaded.check([row.case for row in window])
+            with closing(Batch(loaded, journal, len(rows), feedback)) as batch:
+                write_jsonl(out, _lines(map(scaled, rows), batch, failures))
+    reused = f" ({batch.reused} saved answers reused)" if batch.reused else ""
+    example = f", as in: {failures.first}" if failures.count else ""
+    print(
+        f"{len(rows)} judgments in {out}{reused}, of which {failures.count} failed{example}", file=sys.stderr
+    )
+    if failures.count == len(rows):
+        raise typer.Exit(1)
+
+
+@dataclass
+class _Failures:
+    count: int = 0
+    first: str | None = None
+
+
+def _lines(rows: Iterable[Row], batch: Batch, failures: _Failures) -> Iterator[dict[str, Any]]:
+    for window in windows(rows):
+        for row, judgment in zip(window, batch.judge([row.case for row in window]), strict=True):
+            failures.count += judgment.verdict is None
+            failures.first = failures.first or judgment.failure
+            yield _line(row, judgment)
 
 
 def _line(row: Row, judgment: Judgment) -> dict[str, Any]:

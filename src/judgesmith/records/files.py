@@ -1,6 +1,6 @@
 """Checked records from data files, as people and their programs save them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -27,6 +27,7 @@ __all__ = [
     "read_judgments",
     "read_records",
     "read_rows",
+    "spool_rows",
     "write_rows",
 ]
 
@@ -34,7 +35,14 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def read_rows(path: Path, layout: Layout = AS_OURS) -> list[Row]:
-    return RowReader(layout).read(path)
+    return list(RowReader(layout).read(path))
+
+
+def spool_rows(
+    path: Path, layout: Layout = AS_OURS, on_line: Callable[[], object] | None = None
+) -> Collection[Row]:
+    """As `read_rows`, into a temporary file. The input is read once, so it may be a pipe, or change later."""
+    return RowReader(layout, on_disk=True).read(path, on_line)
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:

@@ -1,6 +1,6 @@
 """Rows from the lines of a data file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from judgesmith.records.cells import (
     scores_by_criterion,
 )
 from judgesmith.records.columns import Columns, Header, Values, Votes
+from judgesmith.records.disk_map import DiskMap
 from judgesmith.records.labels import LabelMap, Mark
 from judgesmith.records.layout import ROW_COLUMNS, Layout
 from judgesmith.records.long_form import Raters, duplicate
@@ -30,17 +31,20 @@ PANEL_LIMIT = 50
 
 
 class RowReader:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, on_disk: bool = False) -> None:
+        """With `on_disk`, nothing that grows with the file stays in memory."""
         self.columns = Columns(ROW_COLUMNS, layout.columns, layout.annotators, self._is_label)
         labels = LabelMap(layout.labels)
         self._winner, self._score = _label_reader(labels.winner), _label_reader(labels.score)
-        self._text, self._messages = remembering(as_text), remembering(as_messages)
-        self._rubric = remembering(as_rubric)
+        self._store: Callable[[], MutableMapping[str, Any]] = DiskMap if on_disk else dict
+        # What is remembered is bounded in count, but not in size.
+        shared = (lambda read: read) if on_disk else remembering
+        self._text, self._messages, self._rubric = shared(as_text), shared(as_messages), shared(as_rubric)
 
-    def read(self, path: Path) -> list[Row]:
-        rows: dict[str, Row] = {}
-        places: dict[str, str] = {}
-        lines: dict[str, dict[int, Row]] = {}
+    def read(self, path: Path, on_line: Callable[[], object] | None = None) -> Collection[Row]:
+        rows: MutableMapping[str, Row] = self._store()
+        places: MutableMapping[str, str] = self._store()
+        lines: MutableMapping[str, dict[int, Row]] = self._store()
         styles: dict[bool, str] = {}
         raters, count = Raters(), 0
 
@@ -56,14 +60,17 @@ class RowReader:
             elif row.case != first.case:
                 raise duplicate(key, places[key], " for another case")
             if rater is not None:
-                raters.add(lines.setdefault(key, {}), rater, row, key, places[key])
+                raters.add(each := lines.get(key, {}), rater, row, key, places[key])
+                lines[key] = each
             if isinstance(row, DirectRow):
                 _check_style(row, place, styles)
+            if on_line:
+                on_line()
 
         self.columns.scan(path, take)
         if count > len(rows):
-            rows |= {key: _joined(each, len(raters.names)) for key, each in lines.items()}
-        return list(rows.values())
+            rows.update((key, _joined(each, len(raters.names))) for key, each in lines.items())
+        return rows.values()
 
     def parse(self, values: Values, header: Header, default_id: str | int) -> Row:
         extra = {name: value for name, value in values.items() if name not in ROW_COLUMNS}

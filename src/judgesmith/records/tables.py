@@ -1,7 +1,10 @@
 """A JSONL, JSON, CSV, TSV, Parquet or xlsx file as dicts, each with its place in the file."""
 
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -15,6 +18,8 @@ from judgesmith.records.workbooks import read_workbook
 
 __all__ = ["READERS", "column_name", "read_table"]
 
+_STDIN = Path("/dev/stdin")
+
 
 def read_table(path: Path, columns: frozenset[str], id_column: str = "id") -> Generator[Entry, None, None]:
     """The file's rows, less the blank ones. `columns` are the names by which a header is known."""
@@ -24,12 +29,14 @@ def read_table(path: Path, columns: frozenset[str], id_column: str = "id") -> Ge
             raise InputError("this is a folder; give a file")
         if not path.exists():
             raise InputError("no such file")
-        if (reader := READERS.get(path.suffix.lower())) is None:
+        suffix = path.suffix.lower() or (".jsonl" if path.is_fifo() or path == _STDIN else "")
+        if (reader := READERS.get(suffix)) is None:
             raise InputError(f"cannot tell the format; the name must end in one of {', '.join(READERS)}")
         names = Names(columns, frozenset({"id", column_name(id_column)}))
-        for entry in reader(path, names) if path.stat().st_size else ():
-            empty = False
-            yield entry
+        with _rereadable(path, suffix) as file:
+            for entry in reader(file, names) if file.stat().st_size else ():
+                empty = False
+                yield entry
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
@@ -38,12 +45,25 @@ def read_table(path: Path, columns: frozenset[str], id_column: str = "id") -> Ge
         raise InputError(f"{path}: the file is empty: it holds no rows")
 
 
+@contextmanager
+def _rereadable(path: Path, suffix: str) -> Iterator[Path]:
+    """Every reader looks ahead in its file, which would use up a pipe."""
+    if not path.is_fifo() and path != _STDIN:
+        yield path
+        return
+    with NamedTemporaryFile(suffix=suffix) as copy, path.open("rb") as pipe:
+        copyfileobj(pipe, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
 def _read_parquet(path: Path, names: Names) -> Iterator[Entry]:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
     try:
-        with ParquetFile(path) as file:
+        # Unbuffered, a whole row group is loaded, and one may hold the whole file.
+        with ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
             _check_parquet(file)
             number = 0
             for batch in file.iter_batches(batch_size=256):
