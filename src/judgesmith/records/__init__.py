@@ -1,7 +1,16 @@
 """The records that stages exchange."""
 
 from judgesmith.records.cases import GENERAL_RUBRIC, Case, DirectCase, Message, PairCase, Rubric
-from judgesmith.records.judgments import JudgeId, Judgment, PairVerdict, ScoreVerdict, Verdict, Winner
+from judgesmith.records.judgments import (
+    JudgeId,
+    Judgment,
+    PairJudgment,
+    PairVerdict,
+    ScoreJudgment,
+    ScoreVerdict,
+    Verdict,
+    Winner,
+)
 from judgesmith.records.rows import DirectRow, PairRow, Row
 
 __all__ = [
@@ -13,10 +22,12 @@ __all__ = [
     "Judgment",
     "Message",
     "PairCase",
+    "PairJudgment",
     "PairRow",
     "PairVerdict",
     "Row",
     "Rubric",
+    "ScoreJudgment",
     "ScoreVerdict",
     "Verdict",
     "Winner",

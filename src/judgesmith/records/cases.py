@@ -1,9 +1,12 @@
 """What a judge may see. A case has no field for a label or a model's name."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from judgesmith.records.levels import rubric_fields
 
 
 class Record(BaseModel):
@@ -11,15 +14,18 @@ class Record(BaseModel):
 
 
 class Rubric(Record):
-    """A criterion and a description for each level. Free text is a criterion on a 1-5 scale."""
+    """A criterion and a description for each level. Free text is a criterion on a 1-5 scale.
+
+    prometheus-eval's rubrics are read as they are, whether dicts or filled templates.
+    """
 
     criteria: str = Field(min_length=1)
     levels: dict[int, str] = {}
 
     @model_validator(mode="before")
     @classmethod
-    def _from_text(cls, value: Any) -> Any:
-        return {"criteria": value} if isinstance(value, str) else value
+    def _as_written(cls, value: Any) -> Any:
+        return rubric_fields(value) if isinstance(value, str | Mapping) else value
 
     @field_validator("levels")
     @classmethod

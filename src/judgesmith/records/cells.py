@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from judgesmith.errors import InputError, explain
 from judgesmith.records.cases import Message, Rubric
-from judgesmith.records.headers import column_name
+from judgesmith.records.levels import gather_levels as gather_levels
+from judgesmith.records.levels import level_of
 from judgesmith.records.text import parse_json
 
 T = TypeVar("T")
@@ -20,7 +21,6 @@ T = TypeVar("T")
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH FULL STOP}", "-.")
-_LEVEL = re.compile(r"score_?(\d{1,9})_description")
 _REMEMBERED = 16_384
 
 
@@ -162,21 +162,12 @@ def as_rubric(value: Any) -> Rubric | None:
         value = as_structure(value)
     if isinstance(value, dict):
         # Parquet gives every row the keys of all rows, with null for those that it lacks.
-        value = gather_levels({key: part for key, part in value.items() if part is not None})
+        value = {key: part for key, part in value.items() if part is not None}
         if isinstance(levels := value.get("levels"), dict):
             value["levels"] = {level: text for level, text in levels.items() if text is not None}
         return Rubric.model_validate(value) if value else None
-    return Rubric(criteria=as_text(value))
+    return Rubric.model_validate(as_text(value))
 
 
 def is_level(header: str) -> bool:
-    return bool(_LEVEL.fullmatch(column_name(header)))
-
-
-def gather_levels(values: dict[str, Any]) -> dict[str, Any]:
-    """prometheus-eval's `score1_description`, `score2_description`, ... as `levels`."""
-    found = {key: int(match[1]) for key in values if (match := _LEVEL.fullmatch(column_name(key)))}
-    levels = {level: values[key] for key, level in found.items() if not is_blank(values[key])}
-    if not levels:
-        return values
-    return {key: value for key, value in values.items() if key not in found} | {"levels": levels}
+    return level_of(header) is not None

@@ -1,8 +1,9 @@
 """What a judge answers: a verdict, or a failure with its reason."""
 
-from typing import Any, Literal, Self
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from judgesmith.records.cases import Record
 
@@ -18,7 +19,25 @@ def as_level(score: float, scale: range) -> float:
     return scale[-1 if score else 0] if isinstance(score, bool) else score
 
 
-class _Verdict(Record):
+class Result(Record):
+    """Prints briefly: its main fields first, none that is empty, and numbers to three places."""
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        fields = type(self).model_fields
+        for name in sorted(fields, key=lambda name: name in _Verdict.model_fields):
+            if fields[name].repr and (value := getattr(self, name)) not in (None, {}):
+                yield name, _rounded(value)
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(part) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(_rounded, value))
+    return round(value, 3) if isinstance(value, float) else value
+
+
+class _Verdict(Result):
     probabilities: dict[str, float] | None = None
     label_mass: float | None = None
     """The probability that the labels held before they were renormalised."""
@@ -59,7 +78,7 @@ class JudgeId(Record):
     fingerprint: str
 
 
-class Judgment(Record):
+class Judgment(Result):
     verdict: Verdict | None = None
     failure: str | None = None
     judge: JudgeId | None = None
@@ -83,3 +102,46 @@ class Judgment(Record):
         kind: type[Verdict] = PairVerdict if "winner" in values else ScoreVerdict
         verdict = kind.model_validate({key: values[key] for key in kind.model_fields if key in values})
         return cls(verdict=verdict, judge=values.get("judge"))
+
+
+# Only type checkers tell these apart, so a judgment is equal to itself however it was asked for.
+if TYPE_CHECKING:
+
+    class ScoreJudgment(Judgment):
+        verdict: ScoreVerdict | None = None
+
+    class PairJudgment(Judgment):
+        verdict: PairVerdict | None = None
+
+else:
+    ScoreJudgment = PairJudgment = Judgment
+
+
+class PassFail(Result):
+    """True if the response passed. Testing the truth of a failed judgment raises, since it is neither."""
+
+    passed: bool | None = None
+    probability: float | None = None
+    """Of passing, where the judge gave probabilities."""
+    failure: str | None = None
+    feedback: str | None = None
+    judgment: Judgment = Field(repr=False)
+
+    @classmethod
+    def of(cls, judgment: ScoreJudgment, at_least: int) -> Self:
+        if not (verdict := judgment.verdict):
+            return cls(failure=judgment.failure, judgment=judgment)
+        passed, probability = verdict.score >= at_least, None
+        if shares := verdict.probabilities:
+            probability = sum(share for level, share in shares.items() if int(level) >= at_least)
+            passed = probability > 0.5
+        return cls(passed=passed, probability=probability, feedback=verdict.feedback, judgment=judgment)
+
+    def __bool__(self) -> bool:
+        if self.passed is None:
+            raise JudgmentFailed(self.failure)
+        return self.passed
+
+
+class JudgmentFailed(RuntimeError):
+    """A verdict was needed, and the judge gave none."""
