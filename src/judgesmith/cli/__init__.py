@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from judgesmith.cli import agreeing, comparing, evaluating, importing, judging, stages
+from judgesmith.cli import agreeing, comparing, evaluating, importing, judging, serving, stages
 from judgesmith.errors import InputError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (stages, importing, judging, evaluating, agreeing, comparing):
+for commands in (stages, importing, judging, evaluating, agreeing, comparing, serving):
     app.add_typer(commands.app)
 
 

@@ -1,0 +1,79 @@
+"""The server's life: taking the port, loading the judge behind it, and draining."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from judgesmith.errors import InputError
+from judgesmith.judges import Judge
+from judgesmith.serve.app import build_app
+from judgesmith.serve.config import ServeConfig
+from judgesmith.serve.service import Service
+
+log = logging.getLogger(__name__)
+
+
+class Server(uvicorn.Server):
+    """The port is taken at once, so that a clash shows before any weights are read."""
+
+    def __init__(self, load: Callable[[], Judge], config: ServeConfig) -> None:
+        key = config.key()
+        self.service = Service(load)
+        self._drain_seconds = config.drain_seconds
+        settings = uvicorn.Config(
+            build_app(self.service, config, key),
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            # A client may put its key or its text in a URL.
+            access_log=False,
+            log_config=None,
+            # Longer than a load balancer's, which would otherwise reuse a connection as we close it.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=int(config.drain_seconds) + 2,
+        )
+        super().__init__(settings)
+        self._socket = _listen(config.host, config.port)
+        host, port = self._socket.getsockname()[:2]
+        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    async def serve(self, sockets: list[socket.socket] | None = None) -> None:
+        log.info("Listening at %s; loading the judge.", self.url)
+        starting = asyncio.create_task(self._start())
+        with self._socket:
+            await super().serve([self._socket])
+        if not starting.cancel():
+            starting.result()
+
+    async def _start(self) -> None:
+        try:
+            await self.service.start()
+        except Exception:
+            self.should_exit = True
+            raise
+        log.info("Ready at %s", self.url)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self.service.status != "loading":
+            log.info("Stopping: accepted requests have %g seconds to finish.", self._drain_seconds)
+        asyncio.get_running_loop().call_later(self._drain_seconds, self.service.abandon)
+        await super().shutdown(sockets)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    address = "127.0.0.1" if host.lower() == "localhost" else host
+    try:
+        listener = socket.create_server(
+            (address, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "not an address"
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}; change --port or --host") from None
+    # asyncio sets this only on sockets of its own making; without it each answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
