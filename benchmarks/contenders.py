@@ -1,4 +1,4 @@
-"""The ways of judging that are timed. Each is loaded once, and then called with cases and a feedback length."""
+"""The timed ways of judging. Each is loaded once, then called with cases and a feedback length."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -132,7 +132,7 @@ def generate(folder: str, attention: str, size: str) -> Contender:
 
 
 def bare(folder: str, attention: str) -> Contender:
-    """The stock model on the tokens that we compute, each run of them alone, with no ancestors to attend to."""
+    """The stock model on the tokens that we compute: each branch alone, with no ancestors to attend to."""
     model, tokenizer = _stock(folder, attention)
     tokens = TokenFormat(Format(), tokenizer)
 

@@ -2,7 +2,9 @@
 
 All get the same weights, precision and cases, and each has a process of its own. Loading and a
 warm-up are not timed, and no contender meets a timed prompt twice. A contender is a function of
-contenders.py and its arguments, separated by `|`. The peers need `pip install --no-deps prometheus-eval fschat`.
+contenders.py and its arguments, separated by `|`.
+
+The peers need `pip install --no-deps prometheus-eval fschat`.
 """
 
 import argparse
@@ -24,23 +26,24 @@ FEEDBACK = 130
 class Work:
     cases: str
     """A function of workloads.py."""
-    prompts: int
+    prompts: range
     feedback: int = 0
     singly: bool = False
 
 
+# Work whose prompts open alike takes different ones, or it would find them in a cache.
 WORK = {
-    "scores": Work("scores", 12),
-    "feedback": Work("scores", 12, FEEDBACK),
-    "pairs": Work("pairs", 5),
-    "one-rubric": Work("one_rubric", 16),
-    "unshared": Work("unshared", 16),
-    "unshared-feedback": Work("unshared", 16, FEEDBACK),
-    "lone-pairs": Work("lone_pairs", 6),
-    "long": Work("long", 2),
-    "short": Work("short", 128),
-    "single": Work("unshared", 8, singly=True),
-    "single-feedback": Work("unshared", 2, FEEDBACK, singly=True),
+    "scores": Work("scores", range(12)),
+    "feedback": Work("scores", range(12, 24), FEEDBACK),
+    "pairs": Work("pairs", range(5)),
+    "one-rubric": Work("one_rubric", range(16)),
+    "unshared": Work("unshared", range(24, 36)),
+    "unshared-feedback": Work("unshared", range(36, 48), FEEDBACK),
+    "lone-pairs": Work("lone_pairs", range(5, 11)),
+    "long": Work("long", range(48, 50)),
+    "short": Work("short", range(96)),
+    "single": Work("unshared", range(50, 58), singly=True),
+    "single-feedback": Work("unshared", range(58, 60), FEEDBACK, singly=True),
 }
 OURS = ["judgesmith|transformers", "judgesmith|vllm"]
 PEERS = ["prometheus_eval", "generate|sdpa|1", "generate|sdpa|16"]
@@ -51,7 +54,7 @@ def measure(contender: str, folder: str, options: argparse.Namespace) -> dict[st
     import contenders
 
     name, *arguments = contender.split("|")
-    rates, skip = {}, options.skip
+    rates = {}
     with redirect_stdout(sys.stderr):
         run = getattr(contenders, name)(folder, *arguments)
         # The long case is here so that an engine whose length follows the data has grown before it is timed.
@@ -60,9 +63,10 @@ def measure(contender: str, folder: str, options: argparse.Namespace) -> dict[st
         run(workloads.scores(1, -3), 0 if name == "bare" else 4)
         for title in options.work:
             work = WORK[title]
-            prompts = max(1, round(work.prompts * options.scale))
-            cases = getattr(workloads, work.cases)(prompts, skip)
-            skip += 0 if work.cases == "short" else prompts
+            start, count = work.prompts.start, len(work.prompts)
+            if options.trial:
+                start, count = 60 + start // 4, max(1, count // 4)
+            cases = getattr(workloads, work.cases)(count, start)
             if name == "bare" and title not in ("scores", "pairs"):
                 continue
             started = time.perf_counter()
@@ -78,8 +82,7 @@ def main() -> None:
     parser.add_argument("--model", default=workloads.MODEL)
     parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--contenders", nargs="+", default=OURS + PEERS + BARE)
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of prompts")
-    parser.add_argument("--skip", type=int, default=0, help="start at this prompt")
+    parser.add_argument("--trial", action="store_true", help="a few other prompts, for choosing settings")
     options = parser.parse_args()
 
     rates = {}

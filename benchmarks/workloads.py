@@ -25,7 +25,7 @@ def as_judge(model: str, folder: Path) -> Path:
 
 @cache
 def _questions() -> list[list[DirectCase]]:
-    """Those of prometheus-benches with four different responses, in a seeded order."""
+    """The 80 of prometheus-benches with four different responses, in a seeded order."""
     found = defaultdict(dict)
     for row in DATASETS["prometheus-benches"].read(None):
         found[row.case.prompt][row.case.response] = row.case

@@ -35,12 +35,17 @@ def load_config(model: type[C], name: str, overrides: Sequence[str] = ()) -> C:
     values = _parse(path.read_bytes(), str(path))
     if not isinstance(values, dict):
         raise InputError(f"{path}: a config is a YAML mapping of keys to values")
-    for override in overrides:
-        _apply(values, override)
     try:
-        return model.model_validate(values)
+        return model.model_validate(overridden(values, overrides))
     except ValidationError as error:
         raise InputError(f"{name}: {explain(error)}") from None
+
+
+def overridden(values: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    """`values`, changed in place by each `key=value`."""
+    for override in overrides:
+        _apply(values, override)
+    return values
 
 
 def dump_config(config: Config) -> str:

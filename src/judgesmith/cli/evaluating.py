@@ -70,7 +70,10 @@ class CheckOptions:
 
     def reader(self, judging: JudgeOptions, judges: Sequence[str]) -> Judge | None:
         """It runs as the judges do, but takes none of their prompts, and their key only on their server."""
-        shared = {name: getattr(judging, name) for name in ("backend", "dtype", "concurrency", "max_tokens")}
+        shared = {
+            name: getattr(judging, name)
+            for name in ("backend", "dtype", "device", "concurrency", "max_tokens")
+        }
         if self.feedback_judge not in judges:
             shared["api_key_env"] = "JUDGESMITH_FEEDBACK_API_KEY"
         own = JudgeConfig(served_model=self.feedback_model).model_copy(update=shared)

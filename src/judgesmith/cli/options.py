@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 from pydantic import ValidationError
 
+from judgesmith.config import overridden
 from judgesmith.errors import InputError, explain
 from judgesmith.judges import JudgeConfig
 
@@ -88,6 +89,14 @@ class JudgeOptions:
     dtype: Annotated[
         Literal["auto", "bfloat16", "float32"], option("Judge", "A local model's precision.")
     ] = "auto"
+    device: Annotated[str | None, option("Judge", "Where transformers runs it, such as cuda:1 or cpu.")] = (
+        None
+    )
+    cache_gib: Annotated[float | None, option("Judge", "Memory for transformers' prefix cache.")] = None
+    vllm: Annotated[
+        list[str] | None,
+        option("Judge", "An argument of vllm.LLM, such as tensor_parallel_size=2.", metavar="KEY=VALUE"),
+    ] = None
 
     def config(self, server: int = 0, servers: int = 1) -> JudgeConfig:
         """For one of the judges that are given as URLs."""
@@ -95,6 +104,7 @@ class JudgeOptions:
         if len(models) > 1 and len(models) != servers:
             raise InputError("give --model once, or once for each --judge that is a URL")
         values = vars(self) | {"served_model": models[server % len(models)] if models else None}
+        values["vllm"] = overridden({}, self.vllm or ())
         try:
             return JudgeConfig(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:

@@ -1,5 +1,6 @@
 """Choosing the engine for a model. Heavy libraries are imported only here, on use."""
 
+from importlib.metadata import version
 from importlib.util import find_spec
 
 from judgesmith.engines.base import Engine, EngineConfig
@@ -16,7 +17,9 @@ def load_engine(model: str, config: EngineConfig) -> Engine:
         from judgesmith.engines.server import ServerEngine
 
         return ServerEngine(model, config)
-    if config.backend == "vllm" or (config.backend == "auto" and find_spec("vllm")):
+    if config.backend == "vllm" or (
+        config.backend == "auto" and not (config.device or config.cache_gib) and _has_vllm_for_gpus()
+    ):
         require("vllm", "vllm")
         from judgesmith.engines.vllm import VllmEngine
 
@@ -25,3 +28,8 @@ def load_engine(model: str, config: EngineConfig) -> Engine:
     from judgesmith.engines.transformers import TransformersEngine
 
     return TransformersEngine(model, config)
+
+
+def _has_vllm_for_gpus() -> bool:
+    """On a CPU the transformers engine is the faster one."""
+    return bool(find_spec("vllm")) and not version("vllm").endswith("+cpu")

@@ -1,6 +1,7 @@
 """The engine that runs a model with transformers, on a GPU if there is one."""
 
 import gc
+import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -30,7 +31,11 @@ _PADDED_WAITING = 256
 class TransformersEngine(LocalEngine):
     def __init__(self, model: str, config: EngineConfig) -> None:
         super().__init__(model, config)
-        self.device = named_device(config.device)
+        # Under a launcher, each process keeps to its own GPU.
+        rank = os.environ.get("LOCAL_RANK") if torch.cuda.is_available() else None
+        chosen = config.device or (rank and f"cuda:{rank}")
+        self.device = named_device(chosen)
+        self.device_map = "auto" if self.device.type == "cuda" and not chosen else self.device
         self.dtype = precision(config.dtype, self.device)
         self.scheduler = Scheduler(TransformersRunner(self))
 
@@ -46,11 +51,10 @@ class TransformersRunner(Runner):
     @cached_property
     def model(self) -> Any:
         engine = self.engine
-        spread = engine.device.type == "cuda" and not engine.config.device
         model = AutoModelForCausalLM.from_pretrained(
             weights_folder(engine.folder),
             dtype=engine.dtype,
-            device_map="auto" if spread else engine.device,
+            device_map=engine.device_map,
             trust_remote_code=False,
         )
         if adapter_config(engine.folder):

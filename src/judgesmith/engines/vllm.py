@@ -11,6 +11,7 @@ import numpy as np
 from judgesmith.engines.base import Completion, EngineConfig, Query, Request
 from judgesmith.engines.local import LocalEngine
 from judgesmith.engines.scheduler import Job, Runner, Scheduler
+from judgesmith.errors import InputError
 from judgesmith.models.folders import adapter_config, weights_folder
 from judgesmith.trees.build import shared_length
 
@@ -49,6 +50,10 @@ _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 class VllmEngine(LocalEngine):
     def __init__(self, model: str, config: EngineConfig) -> None:
+        if config.device or config.cache_gib:
+            raise InputError(
+                "device and cache_gib are for the transformers backend; vLLM has its own options"
+            )
         super().__init__(model, config)
         self.context = config.vllm.get("max_model_len", self.context)
         self.scheduler = Scheduler(VllmRunner(self))

@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
 from typing import Any, Literal, get_args
 
@@ -47,9 +46,7 @@ class JudgeReward:
         tasks = self._tasks(prompts, columns)
         replies = _column("completions", completions, len(tasks))
         rows = [task | {"response": _text(reply)} for task, reply in zip(tasks, replies, strict=True)]
-        # Autocast and grad modes belong to a thread, so another one is free of the trainer's.
-        with ThreadPoolExecutor(1) as thread:
-            judgments = thread.submit(lambda: self.judge.grade(rows)).result()
+        judgments = self.judge.grade(rows)
         rewards = [float(each.verdict.value) if each.verdict else None for each in judgments]
         failures = [each.failure for each in judgments if not each.verdict]
         if log_metric := columns.get("log_metric"):
