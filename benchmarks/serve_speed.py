@@ -117,14 +117,17 @@ def main():
         batch_seconds, expected = apart(time_batch, folder, options, warm, cases)
         server_seconds, answers, waits = time_server(folder, options, warm, cases, args.clients)
 
-    if failures := [each["failure"] for each in (*expected, *answers) if "failure" in each]:
-        sys.exit(f"{len(failures)} judgments failed, so the times mean nothing: {failures[0]}")
+    failures = [each["failure"] for each in (*expected, *answers) if "failure" in each]
+    # Labels that hold too little probability have still cost their forward pass.
+    if skipped := [failure for failure in failures if not failure.startswith("the labels held")]:
+        sys.exit(f"{len(skipped)} cases were not computed, so the times mean nothing: {skipped[0]}")
     for name, seconds in (("Judge.judge", batch_seconds), (f"{args.clients} clients", server_seconds)):
         print(f"{name:12} {len(cases)} cases in {seconds:.2f} s: {len(cases) / seconds:.2f} a second")
     cuts = quantiles(waits, n=20, method="inclusive")
     print(f"a request takes {cuts[9]:.2f} s at the median, and {cuts[18]:.2f} s at the 95th percentile")
-    gap = max(abs(a["expected_score"] - b["expected_score"]) for a, b in zip(expected, answers, strict=True))
-    print(f"expected scores differ by at most {gap:.2g}")
+    both = [(a, b) for a, b in zip(expected, answers, strict=True) if "score" in a and "score" in b]
+    gap = max((abs(a["expected_score"] - b["expected_score"]) for a, b in both), default=float("nan"))
+    print(f"expected scores differ by at most {gap:.2g}; {len(failures)} judgments failed")
     print(f"the server has {batch_seconds / server_seconds:.0%} of the batch call's throughput")
 
 

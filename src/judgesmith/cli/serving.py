@@ -46,7 +46,9 @@ def serve(
         )
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    options = judging.config().model_copy(update={"retries": _RETRIES})
+    options = judging.config()
+    if "retries" not in options.model_fields_set:
+        options = options.model_copy(update={"retries": _RETRIES})
     server = Server(partial(load_judge, judge, options), config)
     # After its drain uvicorn raises the signal again, which by default would end the process as killed.
     before = {number: signal.signal(number, server.handle_exit) for number in (signal.SIGTERM, signal.SIGINT)}
