@@ -9,6 +9,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from judgesmith import Judge
+from judgesmith.engines import Completion, Request
 from judgesmith.formats import Format, TokenFormat
 from judgesmith.formats.prometheus import PrometheusFormat
 from judgesmith.models.hardware import named_device, precision
@@ -44,12 +45,15 @@ def judgesmith(folder: str, backend: str, options: str = "{}") -> Contender:
         runner.sampling = endless
     else:
         readout.engine.chat.stops = [readout.engine.chat.tokenizer.vocab_size]
-    write = readout.engine.write
+        judge.grade(instruction="Load.", response="Loaded.")
+        readout.engine.scheduler._thread.submit(_touch, runner.batch.store).result()
+    write, (word,) = readout.engine.write, readout.tokens.chat.texts([" The"])
 
     def recorded(requests):
-        for wave in write([type(each)(each.prompt, each.max_tokens) for each in requests]):
+        """Feedback opens with a word, as a trained judge's does, and has no stop string."""
+        for wave in write([Request(each.prompt + word, each.max_tokens) for each in requests]):
             written.extend(wave.values())
-            yield wave
+            yield {index: Completion(" The" + each.text, each.cut) for index, each in wave.items()}
 
     readout.engine.write = recorded
 
@@ -60,6 +64,13 @@ def judgesmith(folder: str, backend: str, options: str = "{}") -> Contender:
             raise RuntimeError("a judgment failed, or its feedback ended early")
 
     return run
+
+
+@torch.inference_mode()
+def _touch(store) -> None:
+    """vLLM takes its cache's memory while it loads, and ours on first use. So neither is timed."""
+    for keys, values in store._layers.values():
+        keys[:, 256:] = values[:, 256:] = 0
 
 
 def prometheus_eval(folder: str, options: str = "{}") -> Contender:

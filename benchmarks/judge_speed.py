@@ -53,6 +53,9 @@ BARE = ["bare|sdpa"]
 def measure(contender: str, folder: str, options: argparse.Namespace) -> dict[str, float]:
     import contenders
 
+    from judgesmith.models.hardware import keep_freed_memory
+
+    keep_freed_memory()  # as our engines do for themselves
     name, *arguments = contender.split("|")
     rates = {}
     with redirect_stdout(sys.stderr):

@@ -11,7 +11,7 @@ from judgesmith import Judge
 from judgesmith.engines import EngineConfig, Query, Request, load_engine
 from judgesmith.errors import InputError
 from judgesmith.models.hardware import precision
-from judgesmith.trees import cached_attention
+from judgesmith.trees import cached_attention, tiles
 from tests import tiny
 
 CANDIDATES = list(range(10, 30))
@@ -19,7 +19,7 @@ GPU = pytest.param("cuda", marks=pytest.mark.gpu)
 
 
 def prompts(seed=0):
-    """Three families under one opening, over several blocks; one prompt is twice there, one inside another."""
+    """Three families under one opening, over several blocks; one is there twice, one inside another."""
     random = np.random.default_rng(seed)
     opening, *families = (random.integers(5, 300, count).tolist() for count in (20, 140, 3, 70))
     made = [
@@ -94,7 +94,7 @@ def test_so_does_any_size_of_cache_cold_or_warm(lively, device, cache_gib):
 
 def test_the_gpus_attention_gives_the_same_on_a_cpu(lively, monkeypatch):
     monkeypatch.setattr(cached_attention, "_by_products", cached_attention._fused)
-    monkeypatch.setattr("judgesmith.engines.continuous.CPU", cached_attention.CUDA)
+    monkeypatch.setattr("judgesmith.engines.continuous.CPU", tiles.CUDA)
     with load(lively, device="cpu") as engine:
         assert_as_alone(engine, lively, prompts(), 1e-3)
 

@@ -12,8 +12,9 @@ from judgesmith.engines.decoding import Answer
 from judgesmith.engines.scheduler import Job
 from judgesmith.trees.build import Tokens
 from judgesmith.trees.cache import PrefixCache, Slots
-from judgesmith.trees.cached_attention import CPU, CUDA, Pass, Store
+from judgesmith.trees.cached_attention import Pass, Store
 from judgesmith.trees.forward import exact_logits, only_at
+from judgesmith.trees.tiles import CPU, CUDA
 
 # Writing holds its slots for long, and must leave some for the readings that pass it.
 _SHARE_FOR_WRITING = 0.75

@@ -17,8 +17,8 @@ from judgesmith.engines.likelihood import tail_logprobs
 from judgesmith.engines.local import LocalEngine
 from judgesmith.engines.scheduler import Job, Runner, Scheduler, Tail
 from judgesmith.models.folders import adapter_config, weights_folder
-from judgesmith.models.hardware import named_device, precision
-from judgesmith.models.packing import pack_attention_and_mlp
+from judgesmith.models.hardware import keep_freed_memory, named_device, precision
+from judgesmith.models.packing import pack
 from judgesmith.trees import attention, cached_attention
 from judgesmith.trees.build import plan_passes
 
@@ -51,6 +51,8 @@ class TransformersRunner(Runner):
     @cached_property
     def model(self) -> Any:
         engine = self.engine
+        if on_cpu := engine.device.type == "cpu":
+            keep_freed_memory()
         model = AutoModelForCausalLM.from_pretrained(
             weights_folder(engine.folder),
             dtype=engine.dtype,
@@ -62,8 +64,8 @@ class TransformersRunner(Runner):
 
             # Left unmerged: folding small updates into bfloat16 weights would round them away.
             model = PeftModel.from_pretrained(model, engine.folder).get_base_model()
-        elif engine.dtype == precision("auto", engine.device) and not attention.why_not_trees(model, 1):
-            pack_attention_and_mlp(model)
+        elif on_cpu and engine.dtype == precision("auto", engine.device) and attention.longest_tree(model):
+            pack(model)
         # A fresh config drops the model's own sampling defaults.
         stops = engine.chat.stops
         model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])

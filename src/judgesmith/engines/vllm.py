@@ -13,6 +13,7 @@ from judgesmith.engines.local import LocalEngine
 from judgesmith.engines.scheduler import Job, Runner, Scheduler
 from judgesmith.errors import InputError
 from judgesmith.models.folders import adapter_config, weights_folder
+from judgesmith.models.hardware import keep_freed_memory
 from judgesmith.trees.build import shared_length
 
 ENVIRONMENT = {
@@ -25,7 +26,8 @@ OPTIONS: dict[str, Any] = {
     "hf_overrides": {"head_dtype": "float32"},  # bfloat16 rounds a logit of 20 to an eighth
     "max_logprobs": 128,
 }
-if version("vllm").endswith("+cpu"):
+_ON_CPU = version("vllm").endswith("+cpu")
+if _ON_CPU:
     # Its defaults reserve one core and most of the memory, and compile for minutes.
     ENVIRONMENT |= {
         "VLLM_HOST_IP": "127.0.0.1",
@@ -33,7 +35,7 @@ if version("vllm").endswith("+cpu"):
         "VLLM_CPU_NUM_OF_RESERVED_CPU": "0",
         "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
     }
-    OPTIONS |= {"enforce_eager": True, "kv_cache_memory_bytes": 2**30}
+    OPTIONS |= {"enforce_eager": True, "kv_cache_memory_bytes": 2**31, "block_size": 32}
 for name, value in ENVIRONMENT.items():
     os.environ.setdefault(name, value)
 
@@ -133,6 +135,8 @@ class VllmRunner(Runner):
 
     def _start(self, needed: int) -> None:
         self.close()
+        if _ON_CPU:
+            keep_freed_memory()
         engine, folder = self.engine, self.engine.folder
         length = max(_SHORTEST, 1 << (needed - 1).bit_length())
         options = OPTIONS | {"max_model_len": min(length, engine.context or length)}

@@ -1,5 +1,7 @@
 """What this machine computes on, and in which precision."""
 
+import ctypes
+import platform
 from typing import Literal
 
 import torch
@@ -7,6 +9,8 @@ import torch
 from judgesmith.errors import InputError
 
 Precision = Literal["bfloat16", "float32"]
+
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
 def named_device(name: str | None = None) -> torch.device:
@@ -26,3 +30,12 @@ def precision(wanted: Precision | Literal["auto"], device: torch.device | None =
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return "bfloat16" if native else "float32"
+
+
+def keep_freed_memory() -> None:
+    """By default glibc gives each layer's activations back, and faulting them in again is slow."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**28)
+        mallopt(_M_TOP_PAD, 2**26)

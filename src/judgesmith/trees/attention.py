@@ -9,6 +9,8 @@ from torch.nn.attention.flex_attention import BlockMask, create_block_mask
 from transformers import AttentionInterface
 from transformers.integrations.flex_attention import flex_attention_forward
 
+from judgesmith.trees.build import needed_keys
+
 IMPLEMENTATION = "judgesmith_tree"
 BLOCK = 128
 
@@ -63,7 +65,7 @@ class Ancestry:
         """The keys that each block of queries needs, end to end, and each block's additive mask."""
         keys, masks = [], []
         for queries in torch.arange(len(self.ends)).split(BLOCK):
-            needed = (self.ends[: queries[-1] + 1] > queries[0]).nonzero()[:, 0]
+            needed = torch.from_numpy(needed_keys(self.ends.numpy(), queries.numpy()))
             keys.append(needed)
             sees = (needed <= queries[:, None]) & (queries[:, None] < self.ends[needed])
             masks.append(torch.where(sees, 0, -torch.inf)[:, None].bfloat16())

@@ -51,6 +51,11 @@ def build_tree(sequences: Sequence[Tokens]) -> Tree:
     return Tree(tokens[:size], depths[:size], ends[:size], [paths[i] for i in range(len(sequences))])
 
 
+def needed_keys(ends: Indices, queries: Indices) -> Indices:
+    """The ancestors of the first of these nodes, and every node from it to the last."""
+    return np.flatnonzero(ends[: queries[-1] + 1] > queries[0])
+
+
 def plan_passes(
     sequences: Sequence[Tokens], budget: int, *, trees: bool, multiple_of: int = 1
 ) -> list[list[int]]:
