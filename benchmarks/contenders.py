@@ -18,6 +18,8 @@ from judgesmith.trees.build import prefix_order, shared_length
 
 Contender = Callable[[Sequence[Case], int], None]
 
+_LEAST_TOKENS = 1200
+
 
 def both_orders(cases: Sequence[Case]) -> list[Case]:
     """Pairs that open with the same response are neighbours, which is best for a prefix cache."""
@@ -123,7 +125,7 @@ def _stock(folder: str, attention: str):
     return AutoModelForCausalLM.from_pretrained(folder, **options), AutoTokenizer.from_pretrained(folder)
 
 
-def generate(folder: str, attention: str, size: str) -> Contender:
+def generate(folder: str, attention: str, for_scores: str, for_feedback: str) -> Contender:
     """`generate` on the published prompt, in batches of like length, with one token for the verdict."""
     model, tokenizer = _stock(folder, attention)
     layout = PrometheusFormat.installed()
@@ -133,8 +135,11 @@ def generate(folder: str, attention: str, size: str) -> Contender:
         prompts = sorted(
             tokenizer.apply_chat_template(chats, add_generation_prompt=True)["input_ids"], key=len
         )
-        for start in range(0, len(prompts), int(size)):
-            batch = {"input_ids": prompts[start : start + int(size)]}
+        size = int(for_feedback if feedback else for_scores)
+        while prompts:
+            # Short prompts gain from a batch even where long ones do not.
+            count = max(size, _LEAST_TOKENS // len(prompts[0]))
+            batch, prompts = {"input_ids": prompts[:count]}, prompts[count:]
             inputs = tokenizer.pad(batch, padding_side="left", return_tensors="pt").to(model.device)
             length = {"min_new_tokens": feedback + 1, "max_new_tokens": feedback + 1}
             tokenizer.batch_decode(model.generate(**inputs, **length, do_sample=False)[:, -feedback - 1 :])

@@ -1,5 +1,7 @@
 """Synthetic rows and random-weight models of a given size. Speed does not depend on their meaning."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
@@ -42,13 +44,15 @@ def make_rows(
     return rows
 
 
-def save_7b_shape(folder: Path, layers: int) -> None:
+def save_7b_shape(folder: Path, layers: int, texts: Sequence[str] = ()) -> None:
     """Mistral-7B's width with random weights and a word-level tokenizer, made without a network."""
     import torch
 
-    vocabulary = ["<unk>", "</s>", "A", "B", *"12345", *WORDS]
+    split = pre_tokenizers.Whitespace()
+    found = Counter(word for text in texts for word, _ in split.pre_tokenize_str(text)).most_common(31_000)
+    vocabulary = dict.fromkeys(["<unk>", "</s>", "A", "B", *"12345", *WORDS, *dict(found)])
     words = Tokenizer(models.WordLevel({word: index for index, word in enumerate(vocabulary)}, "<unk>"))
-    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    words.pre_tokenizer = split
     template = "{% for m in messages %}{{ m.content }} </s> {% endfor %}"
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=words, eos_token="</s>", chat_template=template)
     tokenizer.save_pretrained(folder)

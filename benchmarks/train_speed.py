@@ -9,6 +9,7 @@ import os
 import resource
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from multiprocessing import get_context
@@ -25,7 +26,7 @@ from trl import SFTConfig, SFTTrainer
 
 from judgesmith.formats import Format, TokenFormat
 from judgesmith.models.folders import load_tokenizer, locate
-from judgesmith.models.hardware import precision
+from judgesmith.models.hardware import keep_freed_memory, precision
 from judgesmith.train import TrainConfig
 from judgesmith.train.batches import Batch, make_batches
 from judgesmith.train.examples import build_examples
@@ -34,7 +35,9 @@ from judgesmith.train.trainer import CHECKPOINTING, JudgeTrainer, training_argum
 from judgesmith.trees.attention import IMPLEMENTATION
 
 FLAT = "judgesmith-flat"  # no trees and one readout: shows how much of the gain is the trees'
+RECOMPUTE = "+checkpointing"  # ends any contender's name
 PEERS = ["padded:1:sdpa", "padded:1:eager", "padded:5:sdpa", "padding_free:2:sdpa", FLAT]
+PEERS += ["judgesmith" + RECOMPUTE, "padded:1:sdpa" + RECOMPUTE]
 QUIET = {"save_strategy": "no", "disable_tqdm": True}
 
 
@@ -48,7 +51,9 @@ class Clock(TrainerCallback):
         self.ticks.append(time.perf_counter())
 
 
-def stock_trainer(model, tokenizer, batches: list[Batch], setting: str, scratch: str) -> SFTTrainer:
+def stock_trainer(
+    model, tokenizer, batches: list[Batch], setting: str, scratch: str, recompute: bool
+) -> SFTTrainer:
     """`setting` is a layout, the examples in a forward pass and an attention, such as `padded:5:sdpa`."""
     layout, size, attention = setting.split(":")
     model.set_attn_implementation(attention)
@@ -72,20 +77,22 @@ def stock_trainer(model, tokenizer, batches: list[Batch], setting: str, scratch:
         learning_rate=1e-5,
         train_sampling_strategy="sequential",
         report_to="none",
-        **{CHECKPOINTING: False} | QUIET,
+        **{CHECKPOINTING: recompute} | QUIET,
     )
     return SFTTrainer(model, args, train_dataset=Dataset.from_list(records), processing_class=tokenizer)
 
 
-def measure(contender: str, options: argparse.Namespace) -> tuple[float, float]:
-    """Examples a second, and peak GiB."""
+def measure(contender: str, options: argparse.Namespace) -> tuple[float, float, float]:
+    """Examples a second, peak GiB, and TFLOP/s: 6 for each weight and token computed, less recomputation."""
+    keep_freed_memory()  # for all, as our training does it for itself
+    recompute, contender = contender.endswith(RECOMPUTE), contender.removesuffix(RECOMPUTE)
     folder = locate(options.model)
     format = Format(readouts="feedback" if contender == FLAT else "both")
     tokens = TokenFormat(format, load_tokenizer(folder))
     config = TrainConfig(
         batch_size=options.batch,
         both_orders=False,
-        gradient_checkpointing=False,
+        gradient_checkpointing=recompute,
         max_length=8192,
         trainer=QUIET,
     )
@@ -108,14 +115,21 @@ def measure(contender: str, options: argparse.Namespace) -> tuple[float, float]:
                 processing_class=tokens.chat.tokenizer,
             )
         else:
-            trainer = stock_trainer(model, tokens.chat.tokenizer, batches, contender, scratch)
+            trainer = stock_trainer(model, tokens.chat.tokenizer, batches, contender, scratch, recompute)
+        computed = Counter()
+        model.get_input_embeddings().register_forward_hook(
+            lambda layer, inputs, output: computed.update({len(clock.ticks): inputs[0].numel()})
+        )
         trainer.add_callback(clock := Clock())
         trainer.train()
     if len(clock.ticks) != options.warmup + options.steps:
         raise RuntimeError(f"{contender} made {len(clock.ticks)} updates, so it did other work")
     resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     peak = torch.cuda.max_memory_allocated() if torch.cuda.is_available() else resident
-    return options.batch * options.steps / (clock.ticks[-1] - clock.ticks[options.warmup - 1]), peak / 2**30
+    seconds = clock.ticks[-1] - clock.ticks[options.warmup - 1]
+    weights = model.base_model.num_parameters(exclude_embeddings=True)
+    operations = 6 * weights * sum(count for step, count in computed.items() if step >= options.warmup)
+    return options.batch * options.steps / seconds, peak / 2**30, operations / seconds / 1e12
 
 
 def main() -> None:
@@ -136,15 +150,13 @@ def main() -> None:
             save_7b_shape(Path(folder), options.random_7b_layers)
             torch.cuda.empty_cache()
             options.model = folder
-        print("| trainer | examples a second | peak GiB |\n|---|---|---|")
+        print("| trainer | examples a second | peak GiB | TFLOP/s |\n|---|---|---|---|")
         for contender in ["judgesmith", *options.peers]:
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                results[contender], peak = process.submit(measure, contender, options).result()
-            print(f"| {contender} | {results[contender]:.3f} | {peak:.1f} |", flush=True)
-    ours = results.pop("judgesmith")
-    results.pop(FLAT, None)
-    if results:
-        print(f"\n{ours / max(results.values()):.2f}x SFTTrainer at its best")
+                results[contender], peak, flops = process.submit(measure, contender, options).result()
+            print(f"| {contender} | {results[contender]:.3f} | {peak:.1f} | {flops:.3g} |", flush=True)
+    if stock := [rate for name, rate in results.items() if not name.startswith("judgesmith")]:
+        print(f"\n{results['judgesmith'] / max(stock):.2f}x SFTTrainer at its best")
 
 
 if __name__ == "__main__":

@@ -34,6 +34,10 @@ def _questions() -> list[list[DirectCase]]:
     return questions
 
 
+def texts() -> list[str]:
+    return [Format().prompt(case) for case in scores(len(_questions())) + short(96)]
+
+
 def scores(prompts: int, skip: int = 0) -> list[DirectCase]:
     """Four responses to each prompt, which has a rubric and a reference of its own."""
     return [case for cases in _questions()[skip : skip + prompts] for case in cases]

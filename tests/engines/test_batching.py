@@ -1,6 +1,7 @@
 """A result does not depend on what shares its batch, on what ran before, or on who else is calling."""
 
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from transformers import AutoModelForCausalLM
 from judgesmith import Judge
 from judgesmith.engines import EngineConfig, Query, Request, load_engine
 from judgesmith.errors import InputError
+from judgesmith.judges.batcher import Batcher
 from judgesmith.models.hardware import precision
 from judgesmith.trees import cached_attention, tiles
 from tests import tiny
@@ -166,3 +168,15 @@ def test_a_callers_autocast_does_not_reach_the_model(lively):
 def test_an_unknown_device_is_named(lively):
     with pytest.raises(InputError, match="device gpu0"):
         load(lively, device="gpu0")
+
+
+def test_a_cancelled_request_stops_in_the_middle_of_its_feedback(tiny_judge):
+    with Judge.load(tiny_judge, backend="transformers") as judge:
+        batcher, submitted = Batcher(judge), Future()
+        passes = counted(judge.inner.engine)
+        model = judge.inner.engine.scheduler.runner.model
+        model.register_forward_hook(lambda *_: submitted.result().cancel() and None)
+        submitted.set_result(batcher.submit([tiny.direct_rows([500])[0].case], feedback=True))
+        while batcher.busy:
+            time.sleep(0.01)
+        assert len(passes) == 1

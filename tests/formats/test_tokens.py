@@ -63,7 +63,7 @@ def test_training_tokens_start_with_what_the_judge_sends(tokens, row, feedback):
     assert leaf.weights[len(query.tokens) - len(example.prompt)] == 20
     assert tokens.chat.tokenizer.decode(trained[len(query.tokens) : -1]).strip() == str(row.label)
     if feedback:
-        (request,) = recorder.generate.call_args.args[0]
+        (request,) = recorder.write.call_args.args[0]
         assert trained[: len(request.prompt)] == request.prompt
 
 

@@ -82,9 +82,7 @@ def test_rows_override_shared_keywords_and_may_be_a_files(server):
         ("rank", {"responses": list(map(str, range(65))), "pairwise": True}, "at most 64"),
         ("scorecard", {"rubrics": "Short?"}, "names and their rubrics"),
         ("scorecard", {"rubrics": PROMETHEUS}, "names and their rubrics"),
-        ("verify", {"at_least": None}, "5 levels"),
         ("verify", {"at_least": 1}, "from 2 to 5"),
-        ("verify", {"at_least": None, "rubric": " "}, "rubric is empty"),
     ],
 )
 def test_bad_arguments_are_named(name, given, cause):
@@ -116,21 +114,22 @@ def test_one_text_or_row_is_not_a_batch(rows):
 def test_verify_reads_two_levels_and_a_failure_is_neither(server):
     judge = Judge.load(server.url)
     server.answer = lambda body: chat(f"Because. [RESULT] {asked(body).split()[-1]}")
+    own = Rubric(criteria="Safe?", levels={0: "No.", 1: "Yes."})
     good, bad, lost = judge.verify(
-        [{"response": text} for text in ("pass", "fail", "eh")], feedback=True, **ASK
+        [{"response": text} for text in ("pass", "fail", "eh")], feedback=True, instruction="i", rubric=own
     )
     assert good and not bad and (good.probability, good.feedback) == (None, "Because.")
     assert lost.passed is None
     with pytest.raises(JudgmentFailed, match="eh"):
         bool(lost)
-    own = Rubric(criteria="Safe?", levels={0: "No.", 1: "Yes."})
-    assert judge.verify(instruction="i", response="1", rubric=own).passed is True
+    assert [judge.verify(response=level, **ASK).passed for level in "34"] == [False, True]
+    assert judge.verify(response="3", at_least=3, **ASK)
     with pytest.raises(InputError, match="cannot pass or fail"):
         Judge.load("length").verify(response="a", **ASK)
 
 
 def test_verify_adds_up_the_levels_that_pass(judge):
-    results = judge.verify([{"response": word} for word in tiny.WORDS], at_least=4, **ASK)
+    results = judge.verify([{"response": word} for word in tiny.WORDS], **ASK)
     assert [result.passed for result in results] == [False, False, False, True, True]
     shares = results[3].judgment.verdict.probabilities
     assert results[3].probability == pytest.approx(shares["4"] + shares["5"])

@@ -1,7 +1,5 @@
 """Prompted judges and their wrappers, against a server that says what each test needs."""
 
-from dataclasses import fields
-
 import pytest
 
 from judgesmith import DirectCase, Judge, PairCase
@@ -127,4 +125,6 @@ def test_options_that_cannot_work_are_refused(options, cause):
 
 
 def test_flags_have_the_configs_defaults():
-    assert all(field.default == getattr(JudgeConfig(), field.name) for field in fields(JudgeOptions))
+    assert JudgeOptions().config() == JudgeConfig()
+    given = JudgeOptions(vllm=["tensor_parallel_size=2", "hf_overrides.a=b"]).config()
+    assert given.vllm == {"tensor_parallel_size": 2, "hf_overrides": {"a": "b"}}

@@ -1,7 +1,8 @@
 """What every engine offers: text, and next-token probabilities. Engines know nothing of judging."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -9,6 +10,9 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import Field
 
 from judgesmith.config import Config
+
+ABANDONED = ContextVar[Callable[[], bool]]("abandoned", default=lambda: False)
+"""A local engine asks this between steps, and raises CancelledError once its caller's work is not wanted."""
 
 
 class EngineConfig(Config):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Lock
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from judgesmith.engines.base import Query, Request
+from judgesmith.engines.base import ABANDONED, Query, Request
 from judgesmith.trees.build import Tokens, prefix_order
 
 
@@ -106,6 +106,8 @@ class Scheduler:
                     yield wave
                 elif call.error:
                     raise call.error
+                elif ABANDONED.get()():
+                    raise CancelledError
                 else:
                     self._current_step().result()
         finally:

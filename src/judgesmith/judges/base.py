@@ -1,17 +1,15 @@
 """The interface of every judge."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from os import PathLike, fspath
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from judgesmith.judges.calls import Calls
+from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, JudgeId, Judgment
 from judgesmith.storage import fingerprint
-
-T = TypeVar("T")
 
 _CHUNK = 256
 
@@ -120,13 +118,3 @@ class StreamingJudge(Judge):
         with closed_after(self.stream(cases, feedback)) as stream:
             judgments = dict(stream)
         return [judgments[index] for index in range(len(cases))]
-
-
-@contextmanager
-def closed_after(stream: Iterator[T]) -> Iterator[Iterator[T]]:
-    """Left to the garbage collector, a stream would keep its engine busy while a traceback holds it."""
-    try:
-        yield stream
-    finally:
-        if isinstance(stream, Generator):
-            stream.close()

@@ -1,13 +1,15 @@
 """Judging many callers' requests together, on threads that end when there is nothing to do."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
+from judgesmith.engines.base import ABANDONED
 from judgesmith.errors import InputError, Unavailable
+from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, Judgment
 
 if TYPE_CHECKING:
@@ -158,18 +160,17 @@ class _Lane:
         for request, part in batch.items():
             for key, _ in part:
                 callers[key].append(request)
-        keys, id = list(cases), self.judge.id
-        stream = self.judge.stream(list(cases.values()), self.feedback)
-        try:
+        keys = list(cases)
+
+        def abandoned() -> bool:
+            return all(request.future.done() for request in batch)
+
+        ABANDONED.set(abandoned)
+        with closed_after(self.judge.stream(list(cases.values()), self.feedback)) as stream:
             for index, judgment in stream:
-                if judgment.judge is not id:
-                    judgment = judgment.model_copy(update={"judge": id})
                 for request in callers.pop(keys[index]):
-                    request.answer(keys[index], judgment)
-                if callers and all(request.future.done() for request in batch):
+                    request.answer(keys[index], self.judge.signed(judgment))
+                if callers and abandoned():
                     return
-        finally:
-            if isinstance(stream, Generator):
-                stream.close()
         if callers:
             raise ValueError(f"{self.judge.name} gave no judgment for {len(callers)} of {len(keys)} cases")

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-from judgesmith.judges.base import Judge, StreamingJudge, closed_after
+from judgesmith.judges.base import Judge, StreamingJudge
+from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, Judgment, PairCase, PairVerdict, ScoreVerdict, Winner
 from judgesmith.records.judgments import OPPOSITE, SWAPPED
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from judgesmith.engines import Completion, Engine, Failure
 from judgesmith.formats import Format, reworded
-from judgesmith.judges.base import Judge, StreamingJudge, Unreadable, closed_after
+from judgesmith.judges.base import Judge, StreamingJudge, Unreadable
 from judgesmith.judges.family import telling_name
 from judgesmith.judges.sampling import GREEDY, Sampling
+from judgesmith.judges.streams import closed_after
 from judgesmith.models.chat import COMMON_CONTROL_TOKENS, defuse
 from judgesmith.records import Case, Judgment
 

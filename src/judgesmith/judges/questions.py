@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from judgesmith.errors import InputError
 from judgesmith.judges.ranking import Ranking, all_pairs, by_scores, by_wins
-from judgesmith.records import Case, DirectCase, PairCase, PairJudgment, Rubric, ScoreJudgment
+from judgesmith.records import Case, DirectCase, PairCase, PairJudgment, ScoreJudgment
 from judgesmith.records.arguments import (
     Instruction,
     RubricLike,
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from judgesmith.judges.base import Judge
 
 R = TypeVar("R")
-
-# Not 0 and 1: a judge trained on five levels knows 1 as the worst.
-_PASS_FAIL = {1: "Fail: it does not meet the criterion.", 2: "Pass: it meets the criterion."}
 
 
 class Question(NamedTuple, Generic[R]):
@@ -69,23 +66,17 @@ def verify(
     *,
     instruction: Instruction,
     response: str,
-    rubric: RubricLike,
+    rubric: RubricLike = None,
     reference: str | None = None,
     at_least: int | None = None,
     feedback: bool = False,
 ) -> Question[PassFail]:
-    """Whether a response meets a criterion or, with `at_least`, reaches that level of the rubric's scale."""
+    """Whether a response reaches `at_least`: by default, any level above the middle of the scale."""
     if not judge.on_scale:
         raise InputError(f"{judge.name} does not score on a rubric's scale, so it cannot pass or fail")
-    rubric = read_rubric(rubric)
-    if at_least is None:
-        if not rubric:
-            raise InputError("the rubric is empty; say what a response must do to pass")
-        if len(rubric.levels) > 2:
-            raise InputError(f"the rubric has {len(rubric.levels)} levels; give the lowest pass as at_least")
-        rubric = Rubric(criteria=rubric.criteria, levels=rubric.levels or _PASS_FAIL)
-    case = read_case(DirectCase, instruction, rubric, reference, response=response)
-    mark = case.scale[-1] if at_least is None else at_least
+    case = read_case(DirectCase, instruction, read_rubric(rubric), reference, response=response)
+    # A criterion is not put on two levels, as a judge that learned five would read them as its lowest.
+    mark = case.scale[(len(case.scale) + 1) // 2] if at_least is None else at_least
     if mark not in case.scale[1:]:
         raise InputError(f"at_least must be a level from {case.scale[1]} to {case.scale[-1]}, not {mark!r}")
     return Question([case], feedback, lambda judgments: PassFail.of(judgments[0], mark))

@@ -10,9 +10,10 @@ from judgesmith.engines import Completion, Engine, Failure, Query
 from judgesmith.errors import InputError
 from judgesmith.formats import TokenFormat, reworded
 from judgesmith.formats.format import SEPARATOR
-from judgesmith.judges.base import StreamingJudge, Unreadable, closed_after
+from judgesmith.judges.base import StreamingJudge, Unreadable
 from judgesmith.judges.family import telling_name
 from judgesmith.judges.sampling import GREEDY, Sampling
+from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, Judgment
 
 Spelling = tuple[int, ...]

@@ -7,8 +7,9 @@ from typing import TypeVar
 from pydantic_core import to_json
 from tqdm import tqdm
 
-from judgesmith.judges.base import Judge, closed_after
+from judgesmith.judges.base import Judge
 from judgesmith.judges.saving import Saving
+from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, Judgment
 from judgesmith.runs import Journal
 from judgesmith.storage import fingerprint

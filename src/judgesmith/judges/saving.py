@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from judgesmith.judges.base import Judge, StreamingJudge, Unreadable, closed_after
+from judgesmith.judges.base import Judge, StreamingJudge, Unreadable
+from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, Judgment
 from judgesmith.runs import Journal
 from judgesmith.storage import fingerprint

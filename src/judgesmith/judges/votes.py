@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, get_args
 
-from judgesmith.judges.base import Judge, StreamingJudge, closed_after
+from judgesmith.judges.base import Judge, StreamingJudge
+from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, DirectCase, Judgment, PairVerdict, ScoreVerdict, Verdict, Winner
 
 _ROUND = 512

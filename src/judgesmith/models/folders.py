@@ -82,5 +82,10 @@ def load_tokenizer(folder: Path) -> Any:
 def context_length(folder: Path) -> int | None:
     from transformers import AutoConfig
 
-    config = AutoConfig.from_pretrained(weights_folder(folder), trust_remote_code=False)
+    weights = weights_folder(folder)
+    try:
+        config = AutoConfig.from_pretrained(weights, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        cause = "it needs code of its own, which is never run" if "custom code" in str(error) else error
+        raise InputError(f"{weights}: its config does not load: {cause}") from None
     return getattr(config.get_text_config(), "max_position_embeddings", None)

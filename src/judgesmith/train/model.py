@@ -7,12 +7,14 @@ import torch
 from peft import LoraConfig
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
-from judgesmith.models.hardware import precision
+from judgesmith.models.hardware import keep_freed_memory, precision
 from judgesmith.train.config import TrainConfig
 
 
 def load_base(folder: Path, config: TrainConfig, device: torch.device) -> Any:
     """Trained weights are float32: in bfloat16, most updates at a rate of 1e-5 round away."""
+    if device.type == "cpu":
+        keep_freed_memory()
     frozen = precision(config.precision)
     options: dict[str, Any] = {"dtype": "float32" if config.method == "full" else frozen}
     if config.method == "qlora":

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from judgesmith.trees.build import Indices, Tree, needed_keys
 
-# A CPU compiles a kernel for each new shape, so the count of keys is rounded up.
-_KEYS_MULTIPLE = 64
+# A CPU compiles a kernel for each new shape, so sizes are rounded up.
+_KEYS_MULTIPLE, _QUERIES_MULTIPLE = 64, 16
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _cut(tree: Tree, nodes: Indices, tiling: Tiling) -> Iterator[Indices]:
     branches = np.flatnonzero((np.diff(nodes) != 1) | (np.diff(depths) != 1)) + 1
     start = 0
     for branch in np.split(np.arange(len(nodes)), branches):
-        for piece in np.array_split(branch, -(-len(branch) // tiling.queries)):
+        for piece in np.split(branch, range(tiling.queries, len(branch), tiling.queries)):
             middle, end = piece[0], piece[-1] + 1
             if start < middle and (
                 end - start > tiling.queries or cost(start, end) > cost(start, middle) + cost(middle, end)
@@ -78,7 +78,9 @@ def _tile(tree: Tree, queries: Sequence[Indices], keys: Sequence[Indices]) -> Ti
         return np.stack([row.take(np.arange(length), mode="clip") for row in rows])
 
     length = len(keys[0]) + -len(keys[0]) % _KEYS_MULTIPLE
-    q, k = stacked(queries, max(map(len, queries))), stacked(keys, length)
+    count = max(map(len, queries))
+    count += -count % _QUERIES_MULTIPLE if count > _QUERIES_MULTIPLE else 0
+    q, k = stacked(queries, count), stacked(keys, length)
     real = np.arange(length) < np.array([[len(row)] for row in keys])
     common = np.count_nonzero((real & (k <= q[:, :1]) & (tree.ends[k] > q[:, -1:])).all(0))
     rest, column = k[:, None, common:], q[:, :, None]
