@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from judgesmith.engines import Completion, Request
 from judgesmith.formats import Format, TokenFormat
 from judgesmith.formats.prometheus import PrometheusFormat
 from judgesmith.models.hardware import named_device, precision
+from judgesmith.models.packing import pack
 from judgesmith.records import Case, PairCase
 from judgesmith.trees.build import prefix_order, shared_length
 
@@ -48,7 +50,7 @@ def judgesmith(folder: str, backend: str, options: str = "{}") -> Contender:
     else:
         readout.engine.chat.stops = [readout.engine.chat.tokenizer.vocab_size]
         judge.grade(instruction="Load.", response="Loaded.")
-        readout.engine.scheduler._thread.submit(_touch, runner.batch.store).result()
+        readout.engine.scheduler._thread.submit(partial(_touch, runner.batch.store)).result()
     write, (word,) = readout.engine.write, readout.tokens.chat.texts([" The"])
 
     def recorded(requests):
@@ -148,8 +150,10 @@ def generate(folder: str, attention: str, for_scores: str, for_feedback: str) ->
 
 
 def bare(folder: str, attention: str) -> Contender:
-    """The stock model on the tokens that we compute: each branch alone, with no ancestors to attend to."""
+    """The tokens that we compute, on weights packed as ours, in full rows with no ancestors to attend to."""
     model, tokenizer = _stock(folder, attention)
+    if model.device.type == "cpu":
+        pack(model)
     tokens = TokenFormat(Format(), tokenizer)
 
     @torch.inference_mode()
@@ -157,8 +161,10 @@ def bare(folder: str, attention: str) -> Contender:
         cases = both_orders(cases)
         prompts = zip(tokens.prompts(cases), cases, strict=True)
         paths = [np.array(prompt + tokens.answer(case).lead, np.int32) for prompt, case in prompts]
-        for before, path in pairwise([paths[0][:0], *(paths[index] for index in prefix_order(paths))]):
-            own = torch.tensor(path[shared_length(before, path) :], device=model.device).long()
-            model(own[None], use_cache=False, logits_to_keep=1).logits.cpu()
+        neighbours = pairwise([paths[0][:0], *(paths[index] for index in prefix_order(paths))])
+        unique = np.concatenate([path[shared_length(before, path) :] for before, path in neighbours])
+        rows = torch.tensor(unique[: len(unique) // len(paths) * len(paths)]).long().view(len(paths), -1)
+        for batch in rows.to(model.device).split(3 if model.device.type == "cpu" else 16):
+            model(batch, use_cache=False, logits_to_keep=1).logits.cpu()
 
     return run

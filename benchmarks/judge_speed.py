@@ -4,7 +4,8 @@ All get the same weights, precision and cases, in processes of their own that ta
 and a warm-up are not timed, and no contender meets a timed prompt twice. A contender is a function
 of contenders.py and its arguments, separated by `|`.
 
-The peers need `pip install --no-deps prometheus-eval fschat`.
+On a GPU, give each vLLM its `gpu_memory_utilization`. The peers need
+`pip install --no-deps prometheus-eval fschat`.
 """
 
 import argparse
@@ -66,7 +67,7 @@ def load(contender: str, folder: str, long: bool) -> None:
     keep_freed_memory()  # for all, as our engines do it for themselves
     name, *arguments = contender.split("|")
     _run = getattr(contenders, name)(folder, *arguments)
-    if long and name == "judgesmith":  # an engine whose length follows the data grows now
+    if long:  # an engine whose length follows the data grows now
         _run(workloads.long(1, -2), 0)
     _run(workloads.scores(1, -3), 4)
 

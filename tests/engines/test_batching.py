@@ -1,5 +1,7 @@
 """A result does not depend on what shares its batch, on what ran before, or on who else is calling."""
 
+import subprocess
+import sys
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -74,6 +76,8 @@ def counted(engine):
         ("phi3", {"pad_token_id": 0}),
         ("granite", {"attention_multiplier": 0.3, "logits_scaling": 2.0}),
         ("gemma2", {}),
+        ("diffllama", {}),  # calls its attention twice
+        ("nemotron", {}),  # does not hand arguments on to it
     ],
 )
 def test_each_architecture_gives_what_it_gives_alone(kind, settings, tmp_path):
@@ -180,3 +184,58 @@ def test_a_cancelled_request_stops_in_the_middle_of_its_feedback(tiny_judge):
         while batcher.busy:
             time.sleep(0.01)
         assert len(passes) == 1
+
+
+@pytest.mark.skipif(precision("auto") != "bfloat16", reason="needs bfloat16 instructions")
+def test_keys_with_a_large_offset_survive_bfloat16(tmp_path):
+    rope = {"rope_type": "default", "rope_theta": 1e6}
+    model = AutoModelForCausalLM.from_pretrained(
+        tiny.save_tiny_base(tmp_path / "base", "qwen2", rope_parameters=rope)
+    )
+    for layer in model.model.layers:
+        layer.self_attn.k_proj.bias.data[15::16] = 60  # where the rotation is slowest
+        layer.self_attn.q_proj.bias.data[15::16] = 10
+    model.save_pretrained(tmp_path / "base")
+    queries = [Query(tokens, CANDIDATES) for tokens in prompts()]
+    exact, short = (
+        load(tmp_path / "base", dtype=dtype).logprobs(queries) for dtype in ("float32", "bfloat16")
+    )
+    assert np.abs(np.subtract(exact, short)).mean() < 0.02
+
+
+def test_a_long_reading_is_not_starved_by_writing(lively):
+    with load(lively, cache_gib=0.001) as engine:
+        engine.chat.stops = [10**6]
+        writing = engine.write([Request([n] * 50, 5 + n % 20) for n in range(5, 200)])
+        next(writing)
+        passes = counted(engine)
+        engine.logprobs([Query([4] * 900, [1])])
+        assert len(passes) <= 25
+
+
+def test_a_padded_model_gives_verdicts_between_its_batches_of_writing(tmp_path):
+    with load(tiny.save_tiny_base(tmp_path, "gemma2")) as engine:
+        writing = engine.write([Request([n] * 50, 1) for n in range(5, 200)])
+        next(writing)
+        passes = counted(engine)
+        engine.logprobs([Query([4, 5], [1])])
+        assert passes == [2]
+
+
+def test_a_forked_child_and_a_thread_that_outlives_the_main_one_can_use_an_engine(lively):
+    script = f"""
+import os, threading, torch
+from judgesmith.engines import EngineConfig, Query, load_engine
+torch.set_num_threads(1)
+engine = load_engine({str(lively)!r}, EngineConfig(backend="transformers"))
+def ask():
+    print(len(engine.logprobs([Query([5, 6], [1])])), flush=True)
+ask()
+if not os.fork():
+    ask()
+    os._exit(0)
+os.wait()
+threading.Thread(target=lambda: (threading.main_thread().join(), ask(), engine.close())).start()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (done.stdout.split(), "Traceback" in done.stderr) == (["1"] * 3, False)

@@ -12,7 +12,7 @@ from pydantic import Field
 from judgesmith.config import Config
 
 ABANDONED = ContextVar[Callable[[], bool]]("abandoned", default=lambda: False)
-"""A local engine asks this between steps, and raises CancelledError once its caller's work is not wanted."""
+"""An engine asks this before each step or call, and raises CancelledError once the work is not wanted."""
 
 
 class EngineConfig(Config):

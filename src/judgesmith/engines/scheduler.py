@@ -1,18 +1,22 @@
 """Many callers, one model: their jobs are merged into one running batch, a step at a time."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
-from threading import Lock
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from judgesmith.engines.base import ABANDONED, Query, Request
+from judgesmith.engines.thread import OwnThread
 from judgesmith.trees.build import Tokens, prefix_order
+
+SHARE_FOR_WRITING = 0.75
+"""Of a cache. Writing holds its room for long, and must leave some for the readings that pass it."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +86,7 @@ class Scheduler:
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
-        self._thread = ThreadPoolExecutor(1, "judgesmith-engine")
-        self._lock = Lock()
-        self._stepping: Future[None] | None = None
+        self._thread = OwnThread()
         self._arrived: deque[_Call] = deque()
         self._calls: deque[_Call] = deque()
         self._running: dict[Job, _Call] = {}
@@ -109,21 +111,18 @@ class Scheduler:
                 elif ABANDONED.get()():
                     raise CancelledError
                 else:
-                    self._current_step().result()
+                    self._thread.share(self._step).result()
         finally:
             call.left = True
             if owed:
-                with suppress(RuntimeError):  # the interpreter is ending
-                    self._thread.submit(self._sweep)
+                self._thread.submit(self._sweep)
 
     def close(self) -> None:
-        self._thread.submit(self._fail, RuntimeError("the engine was closed"), self.runner.close).result()
-
-    def _current_step(self) -> Future[None]:
-        with self._lock:
-            if self._stepping is None or self._stepping.done():
-                self._stepping = self._thread.submit(self._step)
-            return self._stepping
+        closed = self._thread.submit(
+            partial(self._fail, RuntimeError("the engine was closed"), self.runner.close)
+        )
+        if not isinstance(sys.exception(), KeyboardInterrupt):  # the step in hand may be a long load
+            closed.result()
 
     def _step(self) -> None:
         try:
@@ -134,22 +133,25 @@ class Scheduler:
         except Exception as error:
             self._fail(error, self.runner.reset)
 
-    def _sweep(self) -> None:
+    def _take_arrivals(self) -> None:
         while self._arrived:
             self._calls.append(self._arrived.popleft())
+
+    def _sweep(self) -> None:
+        self._take_arrivals()
         self._calls = deque(call for call in self._calls if call.waiting and not call.left)
         for job in [job for job, call in self._running.items() if call.left]:
             del self._running[job]
             self.runner.drop(job)
 
     def _admit(self) -> None:
-        """Calls take turns. One that finds no room keeps its place, and holds back those of its kind."""
+        """Calls take turns. One that finds no room keeps its place, and only a reading may pass writing."""
         blocked: list[_Call] = []
         try:
             while self._calls:
                 call = self._calls[0]
                 job = call.waiting[0]
-                behind = any(other.waiting[0].writes == job.writes for other in blocked)
+                behind = any(job.writes or not other.waiting[0].writes for other in blocked)
                 if behind or not self.runner.admit(job, call.longest):
                     blocked.append(self._calls.popleft())
                     continue
@@ -160,6 +162,7 @@ class Scheduler:
             self._calls.extend(blocked)
 
     def _fail(self, error: BaseException, clear: Callable[[], None]) -> None:
+        self._take_arrivals()
         for call in (*self._calls, *self._running.values()):
             call.error = error
         self._calls.clear()

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import openai
 
 from judgesmith.engines.base import (
+    ABANDONED,
     Completion,
     Engine,
     EngineConfig,
@@ -106,10 +107,12 @@ class ServerEngine(Engine):
         """Calls in flight are paid for, so they are handed over even when the run is ending."""
         if not jobs:
             return
-        _ = self.card
+        _, abandoned = self.card, ABANDONED.get()
 
         def in_turn(job: Job) -> Result | Failure:
             with self._turns:
+                if abandoned():
+                    raise CancelledError
                 return call(job)
 
         waiting = enumerate(jobs)

@@ -11,21 +11,21 @@ from transformers import AutoModelForCausalLM, GenerationConfig
 
 from judgesmith.engines import padded
 from judgesmith.engines.base import EngineConfig, Query, Request
-from judgesmith.engines.continuous import ContinuousBatch
+from judgesmith.engines.continuous import ContinuousBatch, probe
 from judgesmith.engines.decoding import Answer
 from judgesmith.engines.likelihood import tail_logprobs
 from judgesmith.engines.local import LocalEngine
 from judgesmith.engines.scheduler import Job, Runner, Scheduler, Tail
 from judgesmith.models.folders import adapter_config, weights_folder
 from judgesmith.models.hardware import keep_freed_memory, named_device, precision
-from judgesmith.models.packing import pack
+from judgesmith.models.packing import can_pack, pack
 from judgesmith.trees import attention, cached_attention
 from judgesmith.trees.build import plan_passes
 
 _CPU_CACHE_BYTES = 2**31
 _MOST_CACHED_TOKENS = 2**18
 _PADDED_ANSWERS = 16
-_PADDED_WAITING = 256
+_PADDED_WAITING = {True: 256, False: 32}  # by whether they write
 
 
 class TransformersEngine(LocalEngine):
@@ -46,7 +46,10 @@ class TransformersRunner(Runner):
     def __init__(self, engine: TransformersEngine) -> None:
         self.engine = engine
         self.pass_tokens = 8192 if engine.device.type == "cuda" else 1024
-        self._aside: list[Job] = []
+        self._reading: list[Job] = []
+        self._writing: list[Job] = []
+        self._sorted: list[Job] = []  # finished before more of `_writing` is taken, so that none starves
+        self._just_read = False
 
     @cached_property
     def model(self) -> Any:
@@ -64,27 +67,27 @@ class TransformersRunner(Runner):
 
             # Left unmerged: folding small updates into bfloat16 weights would round them away.
             model = PeftModel.from_pretrained(model, engine.folder).get_base_model()
-        elif on_cpu and engine.dtype == precision("auto", engine.device) and attention.longest_tree(model):
+        elif on_cpu and can_pack(engine.dtype) and attention.longest_tree(model):
             pack(model)
         # A fresh config drops the model's own sampling defaults.
         stops = engine.chat.stops
         model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])
         self._plain_attention = model.config._attn_implementation
-        self._longest_tree = attention.longest_tree(model)
-        return model.eval()
+        self._longest_tree = attention.longest_tree(model.eval())
+        if self._longest_tree:
+            model.set_attn_implementation(cached_attention.IMPLEMENTATION)
+            self._probed = probe(model, engine.context)
+            self._longest_tree *= self._probed is not None
+        return model
 
     @cached_property
     def batch(self) -> ContinuousBatch:
-        model, config = self.model, self.model.config.get_text_config()
-        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
-        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        token_bytes = 2 * config.num_hidden_layers * heads * width * model.dtype.itemsize
-        room = (
-            torch.cuda.mem_get_info(model.device)[0] / 4 if model.device.type == "cuda" else _CPU_CACHE_BYTES
-        )
-        wanted = self.engine.config.cache_gib
-        capacity = wanted * 2**30 / token_bytes if wanted else min(room / token_bytes, _MOST_CACHED_TOKENS)
-        return ContinuousBatch(model, int(capacity), self.pass_tokens)
+        device, wanted = self.model.device, self.engine.config.cache_gib
+        assert self._probed
+        room = torch.cuda.mem_get_info(device)[0] / 4 if device.type == "cuda" else _CPU_CACHE_BYTES
+        size = self._probed.token_bytes
+        capacity = wanted * 2**30 / size if wanted else min(room / size, _MOST_CACHED_TOKENS)
+        return ContinuousBatch(self.model, self._probed, int(capacity), self.pass_tokens)
 
     @cached_property
     def _grammar_tokenizer(self) -> Any:
@@ -95,8 +98,9 @@ class TransformersRunner(Runner):
 
     def admit(self, job: Job, longest: int) -> bool:
         if isinstance(job.ask, Tail) or not self._is_tree(job):
-            if room := len(self._aside) < _PADDED_WAITING:
-                self._aside.append(job)
+            waiting = self._writing if job.writes else self._reading
+            if room := len(waiting) < _PADDED_WAITING[job.writes]:
+                waiting.append(job)
             return room
         answer = self._answer(job.ask) if isinstance(job.ask, Request) else None
         return self.batch.admit(job, min(longest, self._longest_tree), answer)
@@ -106,31 +110,42 @@ class TransformersRunner(Runner):
         if "batch" in vars(self) and self.batch.running:
             self._attend(cached_attention.IMPLEMENTATION)
             yield from self.batch.step()
-        if self._aside:
-            kind = type(self._aside[0].ask)
-            # Longest first: batches pad least, and a lack of memory shows at once.
-            jobs = sorted(
-                (job for job in self._aside if type(job.ask) is kind), key=lambda job: -len(job.tokens)
-            )
-            for job, result in zip(jobs, self._first_of(jobs), strict=False):
-                self._aside.remove(job)
-                yield job, result
+        # Readings and writing take turns, and longest first: batches pad least, and a lack of memory shows.
+        if not self._sorted:
+            self._sorted, self._writing = sorted(self._writing, key=lambda job: -len(job.tokens)), []
+        self._just_read = bool(self._reading) and not (self._just_read and self._sorted)
+        if self._just_read:
+            for kind in (Query, Tail):
+                jobs = [job for job in self._reading if isinstance(job.ask, kind)]
+                jobs.sort(key=lambda job: -len(job.tokens))
+                while jobs:
+                    yield from self._finish_some(jobs)
+            self._reading.clear()
+        elif self._sorted:
+            yield from self._finish_some(self._sorted)
 
     def drop(self, job: Job) -> None:
-        if job in self._aside:
-            self._aside.remove(job)
-        else:
-            self.batch.drop(job)
+        for aside in (self._reading, self._writing, self._sorted):
+            if job in aside:
+                return aside.remove(job)
+        return self.batch.drop(job)
 
     def reset(self) -> None:
-        self._aside.clear()
+        self._reading, self._writing, self._sorted = [], [], []
         vars(self).pop("batch", None)
+        torch.cuda.empty_cache()
 
     def close(self) -> None:
-        self.reset()
-        if vars(self).pop("model", None) is not None:
+        self._probed = None
+        loaded = vars(self).pop("model", None) is not None
+        vars(self).pop("batch", None)
+        if loaded:
             gc.collect()
-            torch.cuda.empty_cache()
+        self.reset()
+
+    def _finish_some(self, jobs: list[Job]) -> Iterator[tuple[Job, Any]]:
+        for result in self._first_of(jobs):
+            yield jobs.pop(0), result
 
     def _first_of(self, jobs: Sequence[Job]) -> Sequence[Any]:
         """The results of as many of these jobs, which are of one kind, as run together."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from judgesmith.engines.base import Completion, EngineConfig, Query, Request
 from judgesmith.engines.local import LocalEngine
-from judgesmith.engines.scheduler import Job, Runner, Scheduler
+from judgesmith.engines.scheduler import SHARE_FOR_WRITING, Job, Runner, Scheduler
 from judgesmith.errors import InputError
 from judgesmith.models.folders import adapter_config, weights_folder
 from judgesmith.models.hardware import keep_freed_memory
@@ -45,7 +45,6 @@ from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams  # n
 
 _SHORTEST = 4096
 _USUAL_ANSWER = 256
-_SHARE_FOR_WRITING = 0.75
 _STEPS_AHEAD = 3
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
@@ -74,17 +73,20 @@ class VllmRunner(Runner):
         """The running engine's context. It follows the data: the model's own may not fit the card."""
         self._running: dict[str, tuple[Job, int]] = {}
         self._load = {True: 0, False: 0}  # tokens of the jobs that write, and of the others
+        self._needed = 0
         self._previous = np.empty(0, np.int32)
 
     def admit(self, job: Job, longest: int) -> bool:
-        if longest > self.length:
+        # Once a restart is due nothing is admitted, or the engine might never fall idle.
+        self._needed = max(self._needed, longest)
+        if self._needed > self.length:
             if self._running:
                 return False
-            self._start(longest)
+            self._start(self._needed)
         size = len(job.tokens) - shared_length(self._previous, job.tokens) + min(job.answer, _USUAL_ANSWER)
         if self._load[job.writes] and self._load[job.writes] + size > self._limits[job.writes]:
             return False
-        name, prompt = str(id(job)), {"prompt_token_ids": job.tokens.tolist()}
+        name, prompt = str(id(job)), {"type": "token", "prompt_token_ids": job.tokens.tolist()}
         self.llm.add_request(name, prompt, self.sampling(job), lora_request=self._adapter)
         self._running[name], self._previous = (job, size), job.tokens
         self._load[job.writes] += size
@@ -104,6 +106,7 @@ class VllmRunner(Runner):
         self.close()
 
     def close(self) -> None:
+        self._needed = 0
         for name in list(self._running):
             self._forget(name)
         if self.llm is not None:
@@ -149,7 +152,7 @@ class VllmRunner(Runner):
         self._adapter = LoRARequest("judge", 1, str(folder)) if adapter else None
         cache, scheduling = self.llm.vllm_config.cache_config, self.llm.vllm_config.scheduler_config
         self._limits = {
-            True: _SHARE_FOR_WRITING * cache.num_gpu_blocks * cache.block_size,
+            True: SHARE_FOR_WRITING * cache.num_gpu_blocks * cache.block_size,
             False: _STEPS_AHEAD * scheduling.max_num_batched_tokens,
         }
 

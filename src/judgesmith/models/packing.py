@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 
+from judgesmith.models.hardware import precision
+
 # These compute down(act(gate(x)) * up(x)) and nothing else.
 _PLAIN_MLPS = {"LlamaMLP", "MistralMLP", "Qwen2MLP", "Qwen3MLP"}
 
@@ -31,6 +33,13 @@ class FusedMlp(torch.nn.Module):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         gate, up = self.gate(inputs, "swish"), self.up
         return self.down(torch.ops.mkldnn._linear_pointwise.binary(inputs, gate, up.weight, up.bias, "mul"))
+
+
+def can_pack(dtype: str) -> bool:
+    return torch.backends.mkldnn.is_available() and dtype in (
+        "float32",
+        precision("auto", torch.device("cpu")),
+    )
 
 
 def pack(module: torch.nn.Module) -> None:

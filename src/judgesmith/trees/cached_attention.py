@@ -1,5 +1,6 @@
 """Attention for inference: new tokens attend to their ancestors in a store of keys and values."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface
 
@@ -17,20 +19,31 @@ from judgesmith.trees.tiles import Tiling, plan_tiles
 IMPLEMENTATION = "judgesmith_cached_tree"
 
 
+Layer = tuple[torch.nn.Module, int]
+"""An attention module, and which of its calls in a pass: some models call one twice."""
+
+
 class Store:
     """Every layer's keys and values, by slot. Memory is taken on first use, on the layer's own device."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, like: "Store | None" = None) -> None:
         self.capacity = capacity
-        self._layers: dict[torch.nn.Module, tuple[torch.Tensor, torch.Tensor]] = {}
+        self._layers: dict[Layer, list[torch.Tensor]] = {}
+        self._centres: dict[Layer, torch.Tensor] = like._centres if like else {}
+
+    @property
+    def token_bytes(self) -> int:
+        return sum(states[:, 0].nbytes for layer in self._layers.values() for states in layer)
 
     def write(
-        self, layer: torch.nn.Module, slots: torch.Tensor, key: torch.Tensor, value: torch.Tensor
+        self, layer: Layer, slots: torch.Tensor, key: torch.Tensor, value: torch.Tensor
     ) -> list[torch.Tensor]:
         if layer not in self._layers:
-            self._layers[layer] = self._room_for(key), self._room_for(value)
+            self._layers[layer] = [self._room_for(key), self._room_for(value)]
+            self._centres.setdefault(layer, key.mean(1, keepdim=True))
         keys, values = self._layers[layer]
-        keys[:, slots], values[:, slots] = key, value
+        # Shifting every key alike changes no softmax, and keeps the scores small enough for bfloat16.
+        keys[:, slots], values[:, slots] = key - self._centres[layer], value
         return [keys, values]
 
     def _room_for(self, states: torch.Tensor) -> torch.Tensor:
@@ -54,6 +67,7 @@ class Pass:
         self.positions = tree.depths[nodes]
         self.last = np.searchsorted(nodes, [path[-1] for path in tree.paths])
         self.tiles = plan_tiles(tree, nodes, tiling)
+        self.calls = Counter[torch.nn.Module]()
         self._tree, self._nodes = tree, nodes
         self._indices: dict[tuple[torch.device, int], _Indices] = {}
 
@@ -101,7 +115,9 @@ def cached_attention(
     **ignored: Any,
 ) -> tuple[torch.Tensor, None]:
     heads, at = key.shape[1], tree_pass.indices(key[0])
-    keys, values = (each.flatten(0, 1) for each in tree_pass.store.write(module, at.slots, key[0], value[0]))
+    tree_pass.calls[module] += 1
+    stored = tree_pass.store.write((module, tree_pass.calls[module]), at.slots, key[0], value[0])
+    keys, values = (each.flatten(0, 1) for each in stored)
     queries = query[0].transpose(0, 1).index_select(0, at.queries).mul_(scaling or query.shape[-1] ** -0.5)
     attend = _fused if query.is_cuda else _by_products
     outputs = []
@@ -127,7 +143,9 @@ def _fused(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, mask: torch.Tensor
     blocks, tokens, masked = mask.shape
     whole = pad(mask, (k.shape[1] - masked, 0)).repeat_interleave(q.shape[1] // tokens, 1)
     q, k, v = (each.unflatten(0, (-1, blocks)) for each in (q, k, v))
-    return scaled_dot_product_attention(q, k, v, whole[None], scale=1.0).flatten(0, 1).contiguous()
+    # Not cuDNN's kernel, which plans anew for each shape.
+    with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+        return scaled_dot_product_attention(q, k, v, whole[None], scale=1.0).flatten(0, 1).contiguous()
 
 
 AttentionInterface.register(IMPLEMENTATION, cached_attention)

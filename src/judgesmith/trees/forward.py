@@ -56,9 +56,13 @@ def exact_logits(model: Any, tokens: Iterable[int]) -> AbstractContextManager[An
     rows = sorted(set(tokens))
 
     def recompute(head: Any, arguments: tuple[torch.Tensor], logits: torch.Tensor) -> torch.Tensor:
-        bias = None if head.bias is None else head.bias[rows].float()
+        if not rows or head.weight.is_meta:  # an offloaded head has no weights between its calls
+            return logits
+        weight, bias = head.weight[rows].float(), None if head.bias is None else head.bias[rows].float()
         logits = logits.float()
-        logits[..., rows] = torch.nn.functional.linear(arguments[0].float(), head.weight[rows].float(), bias)
+        logits[..., rows] = torch.nn.functional.linear(arguments[0].to(weight), weight, bias).to(
+            logits.device
+        )
         return logits
 
     return model.get_output_embeddings().register_forward_hook(recompute)
