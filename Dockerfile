@@ -1,7 +1,7 @@
 # UNBUILT: this recipe has never been through `docker build`. See docs/serving.md.
 FROM python:3.12-slim
 
-# serve,train runs a model on transformers; serve,train,vllm on vLLM; serve alone fronts an upstream URL.
+# serve,train runs a model on transformers; serve,train,vllm on vLLM; serve alone fronts a prompted judge's URL.
 ARG EXTRAS=serve,train
 
 # Triton compiles its GPU launchers on first use.

@@ -1,5 +1,6 @@
 """A result does not depend on what shares its batch, on what ran before, or on who else is calling."""
 
+import re
 import subprocess
 import sys
 import time
@@ -197,10 +198,13 @@ def test_keys_with_a_large_offset_survive_bfloat16(tmp_path):
         layer.self_attn.q_proj.bias.data[15::16] = 10
     model.save_pretrained(tmp_path / "base")
     queries = [Query(tokens, CANDIDATES) for tokens in prompts()]
-    exact, short = (
+    exact, ours = (
         load(tmp_path / "base", dtype=dtype).logprobs(queries) for dtype in ("float32", "bfloat16")
     )
-    assert np.abs(np.subtract(exact, short)).mean() < 0.02
+    model = AutoModelForCausalLM.from_pretrained(tmp_path / "base", dtype=torch.bfloat16)
+    logits = [model(torch.tensor([query.tokens])).logits[0, -1].float() for query in queries]
+    stock = [row.log_softmax(-1)[CANDIDATES].tolist() for row in logits]
+    assert np.abs(np.subtract(exact, ours)).mean() < 1.1 * np.abs(np.subtract(exact, stock)).mean()
 
 
 def test_a_long_reading_is_not_starved_by_writing(lively):
@@ -239,3 +243,11 @@ threading.Thread(target=lambda: (threading.main_thread().join(), ask(), engine.c
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert (done.stdout.split(), "Traceback" in done.stderr) == (["1"] * 3, False)
+
+
+def test_a_huge_row_is_refused_without_tokenizing_all_of_it(tiny_judge):
+    with Judge.load(tiny_judge, backend="transformers") as judge:
+        huge, small = judge.grade([{"response": "7" * 3_000_000}, {"response": "good"}], instruction="Task")
+        count = int(re.search(r"has (\d+) tokens or more", huge.failure)[1])
+        assert 2048 < count < 20_000
+        assert small.verdict

@@ -1,8 +1,11 @@
 """Faults of servers, injected by a loopback one."""
 
+from concurrent.futures import CancelledError
+
 import pytest
 
 from judgesmith import Judge
+from judgesmith.engines.base import ABANDONED
 from judgesmith.errors import InputError, Unavailable
 from tests.engines.loopback import chat, chat_server
 
@@ -76,3 +79,12 @@ def test_new_weights_behind_the_same_name_are_asked_again(server, cli, tmp_path)
     for asked in (1, 2):
         assert cli("eval", tmp_path / "rows.csv", "--judge", server.url, "--out", tmp_path / "report")[0] == 0
         assert len(server.bodies) == asked
+
+
+def test_no_more_calls_are_paid_for_once_the_work_is_abandoned(server):
+    engine = load_engine(server.url, EngineConfig(concurrency=1))
+    before = ABANDONED.set(lambda: len(server.bodies) >= 2)
+    with pytest.raises(CancelledError):
+        engine.generate([Request("Hi", 4)] * 10)
+    ABANDONED.reset(before)
+    assert len(server.bodies) == 2

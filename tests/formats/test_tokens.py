@@ -47,7 +47,7 @@ def tokens(request):
 @pytest.mark.parametrize("row", ROWS, ids=["direct", "ten levels", "pair"])
 @pytest.mark.parametrize("feedback", [True, False])
 def test_training_tokens_start_with_what_the_judge_sends(tokens, row, feedback):
-    recorder = Mock()
+    recorder = Mock(context=None)
     recorder.write.return_value = [{0: Completion(f" {FEEDBACK} ", cut=False)}]
     recorder.read.side_effect = lambda queries: [
         {i: [-3.0] * len(q.candidates) for i, q in enumerate(queries)}

@@ -91,6 +91,9 @@ class Engine(ABC):
     Several threads may call it at once.
     """
 
+    context: int | None = None
+    """The most tokens that it takes, where it turns longer prompts away itself."""
+
     @property
     @abstractmethod
     def folder(self) -> Path | None:

@@ -51,7 +51,8 @@ class LocalEngine(Engine):
         return fingerprint(type(self).__name__, model_fingerprint(self.name), self.dtype, self.config.vllm)
 
     def write(self, requests: Sequence[Request]) -> Waves[Completion]:
-        chats = iter(self.chat.prompts([each.prompt for each in requests if isinstance(each.prompt, str)]))
+        messages = [each.prompt for each in requests if isinstance(each.prompt, str)]
+        chats = iter(self.chat.prompts(messages, self.context))
         prompts = [next(chats) if isinstance(each.prompt, str) else each.prompt for each in requests]
         return self._run([Job.of(index, prompts[index], each) for index, each in enumerate(requests)])
 
@@ -80,7 +81,8 @@ class LocalEngine(Engine):
     def _no_room(self, job: Job) -> Failure | None:
         if self.context is None or len(job.tokens) + job.answer <= self.context:
             return None
+        more = " or more" if len(job.tokens) > 2 * self.context else ""  # its end may not have been counted
         return Failure(
-            f"the prompt has {len(job.tokens)} tokens and the answer needs {job.answer}, "
+            f"the prompt has {len(job.tokens)} tokens{more} and the answer needs {job.answer}, "
             f"but the model's context holds {self.context}"
         )

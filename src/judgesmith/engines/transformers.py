@@ -17,7 +17,7 @@ from judgesmith.engines.likelihood import tail_logprobs
 from judgesmith.engines.local import LocalEngine
 from judgesmith.engines.scheduler import Job, Runner, Scheduler, Tail
 from judgesmith.models.folders import adapter_config, weights_folder
-from judgesmith.models.hardware import keep_freed_memory, named_device, precision
+from judgesmith.models.hardware import give_back_memory, keep_freed_memory, named_device, precision
 from judgesmith.models.packing import can_pack, pack
 from judgesmith.trees import attention, cached_attention
 from judgesmith.trees.build import plan_passes
@@ -133,7 +133,7 @@ class TransformersRunner(Runner):
     def reset(self) -> None:
         self._reading, self._writing, self._sorted = [], [], []
         vars(self).pop("batch", None)
-        torch.cuda.empty_cache()
+        give_back_memory()
 
     def close(self) -> None:
         self._probed = None

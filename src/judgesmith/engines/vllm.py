@@ -7,11 +7,12 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from judgesmith.engines.base import Completion, EngineConfig, Query, Request
 from judgesmith.engines.local import LocalEngine
 from judgesmith.engines.scheduler import SHARE_FOR_WRITING, Job, Runner, Scheduler
-from judgesmith.errors import InputError
+from judgesmith.errors import InputError, explain
 from judgesmith.models.folders import adapter_config, weights_folder
 from judgesmith.models.hardware import keep_freed_memory
 from judgesmith.trees.build import shared_length
@@ -147,7 +148,10 @@ class VllmRunner(Runner):
             rank = next((rank for rank in _LORA_RANKS if rank >= adapter["r"]), adapter["r"])
             options |= {"enable_lora": True, "max_lora_rank": rank}
         options |= {"dtype": engine.dtype} | engine.config.vllm
-        self.llm = LLM(str(weights_folder(folder)), tokenizer=str(folder), **options).llm_engine
+        try:
+            self.llm = LLM(str(weights_folder(folder)), tokenizer=str(folder), **options).llm_engine
+        except ValidationError as error:
+            raise InputError(f"vLLM refuses its arguments: {explain(error)}") from None
         self.length = options["max_model_len"]
         self._adapter = LoRARequest("judge", 1, str(folder)) if adapter else None
         cache, scheduling = self.llm.vllm_config.cache_config, self.llm.vllm_config.scheduler_config

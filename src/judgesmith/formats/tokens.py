@@ -26,8 +26,8 @@ class TokenFormat:
         (self.opener,) = self.chat.texts([OPENER])
         self._bare_answers: dict[tuple[str, ...], Answer] = {}
 
-    def prompts(self, cases: Sequence[Case]) -> list[list[int]]:
-        return self.chat.prompts([self.format.prompt(case) for case in cases])
+    def prompts(self, cases: Sequence[Case], context: int | None = None) -> list[list[int]]:
+        return self.chat.prompts([self.format.prompt(case) for case in cases], context)
 
     def answer(self, case: Case, feedback: str | None = None) -> Answer:
         labels = self.format.labels(case)

@@ -6,6 +6,9 @@ from functools import cached_property
 from os import PathLike, fspath
 from typing import Any, ClassVar, Self
 
+from pydantic import ValidationError
+
+from judgesmith.errors import InputError, explain
 from judgesmith.judges.calls import Calls
 from judgesmith.judges.streams import closed_after
 from judgesmith.records import Case, JudgeId, Judgment
@@ -54,7 +57,11 @@ class Judge(Calls):
         from judgesmith.judges.config import JudgeConfig
         from judgesmith.judges.load import load_judge
 
-        return load_judge(fspath(judge), JudgeConfig(**options))
+        try:
+            config = JudgeConfig(**options)
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
+        return load_judge(fspath(judge), config)
 
     def judge(self, cases: Iterable[Case], *, feedback: bool = False) -> list[Judgment]:
         """One judgment for each case, in order."""

@@ -51,7 +51,7 @@ class ReadoutJudge(StreamingJudge):
     def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
         if feedback and self.tokens.format.readouts == "verdict":
             raise InputError(f"{self.name} was trained without feedback, so it cannot write any")
-        prompts = self.tokens.prompts(cases)
+        prompts = self.tokens.prompts(cases, self.engine.context)
         if not (feedback or self.always_explains):
             yield from self._verdicts(cases, prompts, dict.fromkeys(range(len(cases))), feedback)
             return

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 _ZERO_WIDTH_SPACE = "\u200b"
+_CHARACTERS_A_TOKEN = 8
 
 COMMON_CONTROL_TOKENS = re.compile(
     r"<[|\uff5c][^<>\s]{1,40}[|\uff5c]>|</?s>|\[/?INST\]|<(?:start|end)_of_turn>|<[be]os>"
@@ -33,9 +34,22 @@ class Chat:
         longest_first = sorted(self._control.values(), key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
-    def prompts(self, messages: Sequence[str]) -> list[list[int]]:
-        """The tokens up to where the model's answer begins."""
-        return self._encode([self._render(defuse(message, self._pattern)) for message in messages])
+    def prompts(self, messages: Sequence[str], context: int | None = None) -> list[list[int]]:
+        """The tokens up to where the model's answer begins.
+
+        A prompt far too long for `context` gives only a beginning that is still too long.
+        """
+        texts = [self._render(defuse(message, self._pattern)) for message in messages]
+        return self._encode([self._enough_to_refuse(text, context) if context else text for text in texts])
+
+    def _enough_to_refuse(self, text: str, context: int) -> str:
+        """Tokenizing millions of characters takes seconds and gigabytes."""
+        size = _CHARACTERS_A_TOKEN * context
+        while size < len(text):
+            if len(self._encode([text[:size]])[0]) > 2 * context:
+                return text[:size]
+            size *= 2
+        return text
 
     def texts(self, texts: Sequence[str]) -> list[list[int]]:
         return self._encode([defuse(text, self._pattern) for text in texts])
