@@ -5,6 +5,7 @@ from concurrent.futures import CancelledError
 import pytest
 
 from judgesmith import Judge
+from judgesmith.engines import EngineConfig, Request, load_engine
 from judgesmith.engines.base import ABANDONED
 from judgesmith.errors import InputError, Unavailable
 from tests.engines.loopback import chat, chat_server
