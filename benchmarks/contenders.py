@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,10 +18,15 @@ from judgesmith.models.hardware import named_device, precision
 from judgesmith.models.packing import pack
 from judgesmith.records import Case, PairCase
 from judgesmith.trees.build import prefix_order, shared_length
-
-Contender = Callable[[Sequence[Case], int], None]
+from judgesmith.trees.cache import PrefixCache
 
 _LEAST_TOKENS = 1200
+
+
+class Contender(NamedTuple):
+    run: Callable[[Sequence[Case], int], None]
+    forget: Callable[[], object] = lambda: None
+    """Empties its prefix cache."""
 
 
 def both_orders(cases: Sequence[Case]) -> list[Case]:
@@ -67,7 +73,13 @@ def judgesmith(folder: str, backend: str, options: str = "{}") -> Contender:
         if not all(each.verdict for each in judgments) or not all(each.cut for each in written):
             raise RuntimeError("a judgment failed, or its feedback ended early")
 
-    return run
+    def forget() -> None:
+        if backend == "vllm":
+            runner.llm.reset_prefix_cache()
+        else:
+            runner.batch.cache = PrefixCache(runner.batch.cache.capacity)
+
+    return Contender(run, forget)
 
 
 @torch.inference_mode()
@@ -119,7 +131,7 @@ def prometheus_eval(folder: str, options: str = "{}") -> Contender:
         if None in verdicts:
             raise RuntimeError("the package retried")
 
-    return run
+    return Contender(run, model.model.reset_prefix_cache)
 
 
 def _stock(folder: str, attention: str):
@@ -146,7 +158,7 @@ def generate(folder: str, attention: str, for_scores: str, for_feedback: str) ->
             length = {"min_new_tokens": feedback + 1, "max_new_tokens": feedback + 1}
             tokenizer.batch_decode(model.generate(**inputs, **length, do_sample=False)[:, -feedback - 1 :])
 
-    return run
+    return Contender(run)
 
 
 def bare(folder: str, attention: str) -> Contender:
@@ -167,4 +179,4 @@ def bare(folder: str, attention: str) -> Contender:
         for batch in rows.to(model.device).split(3 if model.device.type == "cpu" else 16):
             model(batch, use_cache=False, logits_to_keep=1).logits.cpu()
 
-    return run
+    return Contender(run)

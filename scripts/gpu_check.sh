@@ -26,7 +26,7 @@ within 90 "${speed[@]}" --mode direct --peers padded:5:sdpa padded:10:sdpa
 within 90 "${speed[@]}" --mode pairwise --peers padded:5:sdpa padded:10:sdpa
 if [ -d "${JUDGESMITH_DATA:-}/prometheus-benches" ]; then
   # The peer's prompt comes from the prometheus-eval package.
-  within 130 python benchmarks/judge_speed.py --random-7b-layers 8 --work scores feedback pairs unshared single \
+  within 130 python benchmarks/judge_speed.py --random-7b-layers 8 --rounds 2 --work scores feedback pairs unshared single \
     --contenders "judgesmith|transformers" "generate|sdpa|8|48" "bare|sdpa"
 fi
 exit $status

@@ -104,9 +104,8 @@ class Columns:
     def missing(self, *names: str) -> InputError:
         """For a row that has none of these columns."""
         flags = " or ".join(f"--column {name}=HEADER" for name in names if name != "messages")
-        cause = (
-            f"no {' or '.join(names)} column among: {listed(self.headers) or 'none'}; name one with {flags}"
-        )
+        among = f" among: {listed(self.headers)}" if self.headers else ""
+        cause = f"no {' or '.join(names)} column{among}; name one with {flags}"
         return InputError(self._unmatched(names) or cause)
 
     def _unmatched(self, needed: Sequence[str] = ()) -> str | None:
