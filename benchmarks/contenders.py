@@ -165,7 +165,7 @@ def bare(folder: str, attention: str) -> Contender:
     """The tokens that we compute, on weights packed as ours, in full rows with no ancestors to attend to."""
     model, tokenizer = _stock(folder, attention)
     if model.device.type == "cpu":
-        pack(model)
+        pack(model, trees_only=False)
     tokens = TokenFormat(Format(), tokenizer)
 
     @torch.inference_mode()

@@ -69,8 +69,8 @@ def load(contender: str, folder: str, long: bool) -> None:
     name, *arguments = contender.split("|")
     _contender = getattr(contenders, name)(folder, *arguments)
     if long:  # an engine whose length follows the data grows now
-        _contender.run(workloads.long(1, -2), 0)
-    _contender.run(workloads.scores(1, -3), 4)
+        _contender.run(workloads.long(1, 78), 0)
+    _contender.run(workloads.scores(1, 77), 4)
 
 
 def measure(work: Work, trial: bool) -> float:

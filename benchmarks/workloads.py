@@ -78,7 +78,7 @@ def long(prompts: int, skip: int = 0) -> list[DirectCase]:
     """Nothing shared, and responses of 24,000 characters, made by joining others."""
     cases = []
     for index, case in enumerate(unshared(prompts, skip), skip):
-        parts = islice(cycle(scores(len(_questions()))), 40 * index, 40 * index + 200)
+        parts = islice(cycle(scores(len(_questions()))), 4 * index + 4, 4 * index + 200)
         response = "\n\n".join(part.response for part in parts)[:24_000]
         cases.append(case.model_copy(update={"response": response}))
     return cases

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -67,8 +68,8 @@ class TransformersRunner(Runner):
 
             # Left unmerged: folding small updates into bfloat16 weights would round them away.
             model = PeftModel.from_pretrained(model, engine.folder).get_base_model()
-        elif on_cpu and can_pack(engine.dtype) and attention.longest_tree(model):
-            pack(model)
+        elif on_cpu and can_pack(engine.dtype) and (longest := attention.longest_tree(model)):
+            pack(model, trees_only=longest == sys.maxsize)
         # A fresh config drops the model's own sampling defaults.
         stops = engine.chat.stops
         model.generation_config = GenerationConfig(eos_token_id=stops, pad_token_id=stops[0])

@@ -43,7 +43,8 @@ class Store:
             self._centres.setdefault(layer, key.mean(1, keepdim=True))
         keys, values = self._layers[layer]
         # Shifting every key alike changes no softmax, and keeps the scores small enough for bfloat16.
-        keys[:, slots], values[:, slots] = key - self._centres[layer], value
+        keys.index_copy_(1, slots, key - self._centres[layer])
+        values.index_copy_(1, slots, value)
         return [keys, values]
 
     def _room_for(self, states: torch.Tensor) -> torch.Tensor:
@@ -121,7 +122,7 @@ def cached_attention(
     queries = query[0].transpose(0, 1).index_select(0, at.queries).mul_(scaling or query.shape[-1] ** -0.5)
     attend = _fused if query.is_cuda else _by_products
     outputs = []
-    parts = queries.split([tile.queries.size for tile in tree_pass.tiles])
+    parts = queries.split_with_sizes([tile.queries.size for tile in tree_pass.tiles])
     for part, rows, mask in zip(parts, at.rows, at.masks, strict=True):
         # Query heads that share a key head are multiplied together: (key head, block), (token, head), width.
         batch = heads * len(mask)
