@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from time import monotonic
 from typing import Any
 
 import torch
@@ -25,6 +26,7 @@ from judgesmith.trees.build import plan_passes
 
 _CPU_CACHE_BYTES = 2**31
 _MOST_CACHED_TOKENS = 2**18
+_TRIM_SECONDS = 20
 _PADDED_ANSWERS = 16
 _PADDED_WAITING = {True: 256, False: 32}  # by whether they write
 
@@ -51,6 +53,7 @@ class TransformersRunner(Runner):
         self._writing: list[Job] = []
         self._sorted: list[Job] = []  # finished before more of `_writing` is taken, so that none starves
         self._just_read = False
+        self._trimmed = monotonic()
 
     @cached_property
     def model(self) -> Any:
@@ -108,6 +111,9 @@ class TransformersRunner(Runner):
 
     @torch.inference_mode()
     def step(self) -> Iterator[tuple[Job, Any]]:
+        if self.engine.device.type == "cpu" and monotonic() > self._trimmed + _TRIM_SECONDS:
+            give_back_memory()  # or the gaps that passes of many sizes leave in the heap add up
+            self._trimmed = monotonic()
         if "batch" in vars(self) and self.batch.running:
             self._attend(cached_attention.IMPLEMENTATION)
             yield from self.batch.step()
