@@ -164,7 +164,7 @@ def test_a_judge_survives_an_interrupt_inside_its_model(judge, feedback):
     from torch.nn.modules.module import register_module_forward_hook
 
     def interrupt(module, *_):
-        if type(module).__name__.endswith("MLP"):
+        if type(module).__name__.upper().endswith("MLP"):
             raise KeyboardInterrupt
 
     ask = {"instruction": f"Task 7{feedback:d}", "rubric": tiny.RUBRIC, "feedback": feedback}

@@ -130,7 +130,7 @@ class Scheduler:
             self._admit()
             for job, result in self.runner.step() if self._running else ():
                 self._running.pop(job).done.append((job.index, result))
-        except Exception as error:
+        except BaseException as error:
             self._fail(error, self.runner.reset)
 
     def _take_arrivals(self) -> None:
