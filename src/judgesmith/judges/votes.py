@@ -54,7 +54,6 @@ class Votes(StreamingJudge):
         return Votes([voter.through(wrap) for voter in self.voters])
 
     def stream(self, cases: Sequence[Case], feedback: bool) -> Iterator[tuple[int, Judgment]]:
-        # Voters take turns: together they would pass a server's limit on requests at once.
         *others, last = self.voters
         for start in range(0, len(cases), _ROUND):
             chunk = cases[start : start + _ROUND]

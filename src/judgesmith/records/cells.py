@@ -12,7 +12,6 @@ from pydantic import ValidationError
 
 from judgesmith.errors import InputError, explain
 from judgesmith.records.cases import Message, Rubric
-from judgesmith.records.levels import gather_levels as gather_levels
 from judgesmith.records.levels import level_of
 from judgesmith.records.text import parse_json
 

@@ -10,12 +10,13 @@ from pydantic import BaseModel, ValidationError
 
 from judgesmith.errors import InputError, explain
 from judgesmith.records.cases import Rubric
-from judgesmith.records.cells import gather_levels, is_blank, read_cell, reader_for
+from judgesmith.records.cells import is_blank, read_cell, reader_for
 from judgesmith.records.columns import Columns, Values
 from judgesmith.records.headers import column_name
 from judgesmith.records.judgment_reader import JudgmentReader
 from judgesmith.records.judgments import Judgment
 from judgesmith.records.layout import AS_OURS, JUDGMENT_COLUMNS, ROW_COLUMNS, Layout
+from judgesmith.records.levels import gather_levels
 from judgesmith.records.row_reader import RowReader
 from judgesmith.records.rows import Row
 from judgesmith.storage import write_jsonl

@@ -11,7 +11,6 @@ from judgesmith.records.cells import (
     as_messages,
     as_rubric,
     as_text,
-    gather_levels,
     id_in,
     is_blank,
     is_missing,
@@ -23,6 +22,7 @@ from judgesmith.records.columns import Columns, Header, Values, Votes
 from judgesmith.records.disk_map import DiskMap
 from judgesmith.records.labels import LabelMap, Mark
 from judgesmith.records.layout import ROW_COLUMNS, Layout
+from judgesmith.records.levels import gather_levels
 from judgesmith.records.long_form import Raters, duplicate
 from judgesmith.records.rows import DirectRow, PairRow, Row
 
